@@ -1,0 +1,35 @@
+/* Where each parameter lies in the flat buffers of weights, gradients and moments.
+ *
+ * The word table comes first, then the other tables and matrices, which decay, then biases and
+ * norms, which do not. Offsets count elements and are multiples of 128; the gaps hold zeros. */
+#ifndef LYRE_CHECKPOINTS_LAYOUT_H
+#define LYRE_CHECKPOINTS_LAYOUT_H
+
+#include "checkpoints/architecture.h"
+
+typedef struct {
+    size_t weight, bias; /* [out, in] and [out]; for a norm, gain and shift */
+} lyre_offsets;
+
+typedef struct {
+    lyre_offsets qkv; /* the query's rows, the key's, then the value's */
+    lyre_offsets attention_output, attention_norm;
+    lyre_offsets up, down, output_norm;
+} lyre_layer_layout;
+
+typedef struct {
+    size_t words, positions, segments;
+    lyre_offsets embedding_norm;
+    lyre_layer_layout layers[LYRE_MAX_LAYERS];
+    lyre_offsets pooler; /* DistilBERT's pre_classifier */
+    lyre_offsets classifier;
+    size_t decayed, count;
+} lyre_layout;
+
+lyre_layout lyre_layout_of(const lyre_architecture *architecture);
+
+/* Fills `weights` [layout.count] as a new, untrained model: normal matrices, unit gains and zero
+ * biases. */
+void lyre_random_weights(const lyre_architecture *architecture, uint64_t seed, float *weights);
+
+#endif

@@ -1,0 +1,62 @@
+// What every operation's launcher needs from its device: streams, scratch and the sticky error.
+#pragma once
+
+#include <cuda_runtime.h>
+
+extern "C" {
+#include "core/backend.h"
+}
+
+// Device code that needs newer instructions is compiled out for older targets, and never launched
+// there. The emulator defines both as 1.
+#ifndef LYRE_HAS_SM80
+#define LYRE_HAS_SM80 (__CUDA_ARCH__ >= 800)
+#ifdef __CUDA_ARCH_FEAT_SM90_ALL
+#define LYRE_HAS_SM90A 1
+#else
+#define LYRE_HAS_SM90A 0
+#endif
+#endif
+
+namespace lyre {
+
+enum class AttentionKernel { mma, wgmma, cudnn };
+enum class GeluKernel { separate, fused, fused_pair }; // fused_pair: two blocks share their loads
+
+// Run-time choices among kernels; cuda/variants.cu names them and sets the defaults.
+struct Variants {
+    AttentionKernel attention;
+    int forward_rows, query_rows, key_rows; // rows a block owns in attention's kernels: 64 or 128
+    GeluKernel gelu_forward, gelu_backward;
+    bool graphs, side_stream, tune;
+};
+
+struct Context : lyre_device {
+    int multiprocessors;
+    bool hopper; // the card is sm_90 and this build holds sm_90a code
+    Variants variants;
+    cudaStream_t stream;
+
+    bool failed() const;
+    // Keeps the first failure. Returns whether `status` is a success.
+    bool check(cudaError_t status, const char *what);
+    void fail(const char *what, const char *why);
+
+    // The stream for work that only parameter gradients depend on. It is ordered after all that
+    // `stream` holds so far, and `join` brings it back.
+    cudaStream_t fork();
+
+    // Memory that lives until the next join, aligned to 256 bytes; NULL after a failure. The same
+    // sequence of requests gets the same addresses, and allocates only the first time.
+    void *scratch_bytes(size_t bytes);
+    template <class T>
+    T *scratch(size_t count) {
+        return static_cast<T *>(scratch_bytes(count * sizeof(T)));
+    }
+    // One area that lives only until the operation returns, for `stream` alone.
+    void *temporary(size_t bytes);
+};
+
+#define LYRE_CHECK(context, call) (context).check((call), #call)
+
+} // namespace lyre

@@ -1,0 +1,15 @@
+/* Chooses and opens a back end. The caller ends a device with device->ops->close. */
+#ifndef LYRE_HOST_DEVICE_DEVICE_H
+#define LYRE_HOST_DEVICE_DEVICE_H
+
+#include "core/backend.h"
+
+typedef enum { LYRE_DEVICE_AUTO, LYRE_DEVICE_CUDA, LYRE_DEVICE_CPU } lyre_device_kind;
+
+/* CUDA comes from liblyre_cuda.so beside the program, or from the file in LYRE_CUDA_LIBRARY.
+ * Where auto falls back to the CPU, `fallback` says why; otherwise its message is empty. Auto fails
+ * instead in a job that was allotted GPUs. */
+lyre_device *lyre_device_open(lyre_device_kind kind, const lyre_device_options *options,
+                              lyre_error *fallback, lyre_error *error);
+
+#endif
