@@ -1,0 +1,15 @@
+/* Writes users' text so that it stays text. The caller checks the stream for errors. */
+#ifndef LYRE_HOST_DATA_OUTPUT_H
+#define LYRE_HOST_DATA_OUTPUT_H
+
+#include <stdio.h>
+
+/* One CSV field without its separator, quoted where needed. Text that a spreadsheet would run as a
+ * formula gets a leading apostrophe. NULL is an empty field. */
+void lyre_write_csv_field(FILE *out, const char *text);
+
+/* Copies as many whole characters of `text` as fit in `size` bytes, with a space for each control
+ * character, so that it is safe on a terminal. Returns `out`. */
+char *lyre_printable(char *out, size_t size, const char *text);
+
+#endif

@@ -1,0 +1,40 @@
+/* What decides which songs a task gets and how they are split. The caller owns the strings; NULL
+ * and "" both mean "not set". Lists are comma-separated and match in any case. */
+#ifndef LYRE_HOST_DATA_SETTINGS_H
+#define LYRE_HOST_DATA_SETTINGS_H
+
+#include "host/data/clean.h"
+#include "host/data/reader.h"
+
+enum { LYRE_MAX_CLASSES = 1024 };
+
+/* Bounds are inclusive, and 0 turns one off. Words are counted after cleaning. */
+typedef struct {
+    const char *languages;    /* a list to keep, such as "en" */
+    const char *exclude_tags; /* a list to drop, such as "misc" */
+    int min_year, max_year;
+    int min_words, max_words; /* the paper's "over 150 words" is min_words = 151 */
+    int min_views;
+} lyre_filter_settings;
+
+/* Where a song's class comes from. */
+typedef struct {
+    const char *column;
+    /* The classes to keep, in the order of their ids; by default every value, in sorted order.
+     * With a threshold, the names of its two sides; by default "low, high". */
+    const char *classes;
+    bool has_threshold; /* the column holds numbers, and class 1 is "over `threshold`" */
+    double threshold;
+} lyre_label_settings;
+
+typedef struct {
+    const char *path;
+    lyre_read_settings read;
+    lyre_clean_settings clean;
+    lyre_filter_settings filter;
+    int max_songs;                       /* the size of a seeded sample; 0 takes every song */
+    bool balance;                        /* the same number of songs from each class */
+    double validation_share, test_share; /* 0.1 and 0.2 by default; training gets the rest */
+} lyre_data_settings;
+
+#endif
