@@ -1,0 +1,20 @@
+/* The commands of `lyre`, one a file. lyre.c lists them. */
+#ifndef LYRE_HOST_CLI_COMMANDS_H
+#define LYRE_HOST_CLI_COMMANDS_H
+
+#include "host/cli/command.h"
+
+/* Its choices are in the order of lyre_device_kind. */
+#define LYRE_DEVICE_OPTION                                                                         \
+    { "device", "auto|cuda|cpu", "where to compute", .fallback = "auto" }
+/* Its choices are in the order of lyre_precision. */
+#define LYRE_PRECISION_OPTION                                                                      \
+    { "precision", "auto|fp32|bf16", "auto is bf16 on a GPU that has it", .fallback = "auto" }
+
+extern const lyre_command lyre_predict_command;
+extern const lyre_command lyre_clean_command;
+extern const lyre_command lyre_tokenize_command;
+extern const lyre_command lyre_bench_command;
+extern const lyre_command lyre_doctor_command;
+
+#endif
