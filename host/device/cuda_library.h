@@ -1,0 +1,15 @@
+/* Loads the CUDA back end at run time, so that the same programs serve where there is no CUDA.
+ * The library stays loaded until the process ends. */
+#ifndef LYRE_HOST_DEVICE_CUDA_LIBRARY_H
+#define LYRE_HOST_DEVICE_CUDA_LIBRARY_H
+
+#include <limits.h>
+
+#include "core/backend.h"
+
+/* The file in LYRE_CUDA_LIBRARY, or else liblyre_cuda.so beside the program. */
+bool lyre_cuda_library_path(char path[PATH_MAX], lyre_error *error);
+
+lyre_device *lyre_cuda_library_open(const lyre_device_options *options, lyre_error *error);
+
+#endif
