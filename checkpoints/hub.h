@@ -1,0 +1,13 @@
+/* Finds a model's folder, downloading it into Hugging Face's own cache if need be. */
+#ifndef LYRE_CHECKPOINTS_HUB_H
+#define LYRE_CHECKPOINTS_HUB_H
+
+#include "core/files.h"
+
+/* `model` is a folder, or else a name such as distilbert/distilbert-base-uncased, with an optional
+ * @revision. A model that the cache holds is used without touching the network. Downloads are
+ * checked against the hub's hashes, and reported on `progress` unless that is NULL.
+ * Honours HF_HOME, HF_HUB_CACHE, HF_ENDPOINT, HF_TOKEN and HF_HUB_OFFLINE. */
+bool lyre_resolve_model(const char *model, FILE *progress, lyre_path *folder, lyre_error *error);
+
+#endif

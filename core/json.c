@@ -1,0 +1,74 @@
+#include "core/json.h"
+
+#include <string.h>
+
+enum { MAX_JSON_BYTES = 256 << 20 };
+
+static json_t *parse_object(const char *path, const lyre_bytes *text, lyre_error *error) {
+    size_t mark = strncmp(text->data, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
+    json_error_t fault;
+    /* transformers writes 1e30 as an integer for "no limit", so all numbers are read as reals if
+     * one overflows. */
+    json_t *json = json_loadb(text->data + mark, text->size - mark, 0, &fault);
+    if (!json && json_error_code(&fault) == json_error_numeric_overflow)
+        json = json_loadb(text->data + mark, text->size - mark, JSON_DECODE_INT_AS_REAL, &fault);
+    if (json_is_object(json))
+        return json;
+    if (json)
+        lyre_fail(error, "%s must hold a JSON object", path);
+    else
+        lyre_fail(error, "%s, line %d: not valid JSON: %s", path, fault.line, fault.text);
+    json_decref(json);
+    return NULL;
+}
+
+json_t *lyre_json_read(const char *folder, const char *name, lyre_error *error) {
+    lyre_path path;
+    lyre_bytes text = {0};
+    json_t *json = NULL;
+    if (lyre_path_join(&path, folder, name, error) &&
+        lyre_read_file(path.text, MAX_JSON_BYTES, &text, error) &&
+        lyre_refuse_lfs_pointer(path.text, text.data, text.size, error))
+        json = parse_object(path.text, &text, error);
+    lyre_bytes_free(&text);
+    return json;
+}
+
+json_t *lyre_json_read_optional(const char *folder, const char *name, lyre_error *error) {
+    if (lyre_folder_has(folder, name))
+        return lyre_json_read(folder, name, error);
+    json_t *empty = json_object();
+    if (!empty)
+        lyre_fail(error, "out of memory");
+    return empty;
+}
+
+bool lyre_json_write(const char *folder, const char *name, const json_t *json, lyre_error *error) {
+    lyre_path path;
+    lyre_new_file file;
+    if (!lyre_path_join(&path, folder, name, error))
+        return false;
+    /* 15 digits print 0.1 as 0.1. */
+    char *text = json_dumps(json, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
+    if (!text)
+        return lyre_fail(error, "cannot build %s: out of memory, or text that is not UTF-8",
+                         path.text);
+    bool ok = lyre_new_file_begin(&file, path.text, error);
+    if (ok)
+        fprintf(file.stream, "%s\n", text);
+    free(text);
+    return ok && lyre_new_file_commit(&file, error);
+}
+
+json_t *lyre_json_member(const json_t *object, const char *key) {
+    json_t *member = json_object_get(object, key);
+    return json_is_null(member) ? NULL : member;
+}
+
+lyre_json_excerpt lyre_json_show(const json_t *json) {
+    lyre_json_excerpt excerpt;
+    char *text = json_dumps(json, JSON_ENCODE_ANY | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15));
+    snprintf(excerpt.text, sizeof excerpt.text, "%s", text ? text : "missing");
+    free(text);
+    return excerpt;
+}

@@ -1,0 +1,39 @@
+/* Text to token ids: BERT's WordPiece, with the same ids as Hugging Face's `tokenizers`.
+ *
+ * A tokenizer is read-only once loaded, and any number of threads may share it. Each thread makes
+ * its own encoder, which holds a cache of the words it has seen, and frees it before the
+ * tokenizer. */
+#ifndef LYRE_TOKENIZER_TOKENIZER_H
+#define LYRE_TOKENIZER_TOKENIZER_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "core/error.h"
+
+typedef struct lyre_tokenizer lyre_tokenizer;
+typedef struct lyre_encoder lyre_encoder;
+
+/* Reads a model folder's tokenizer.json or vocab.txt, and its tokenizer_config.json. A setting
+ * that is not implemented is refused by name. */
+lyre_tokenizer *lyre_tokenizer_load(const char *folder, lyre_error *error);
+void lyre_tokenizer_free(lyre_tokenizer *tokenizer);
+/* The highest id plus one. A model's word table must have at least this many rows. */
+int lyre_tokenizer_size(const lyre_tokenizer *tokenizer);
+
+lyre_encoder *lyre_encoder_create(const lyre_tokenizer *tokenizer, lyre_error *error);
+void lyre_encoder_free(lyre_encoder *encoder);
+
+typedef struct {
+    size_t count;   /* ids written, with [CLS] and [SEP] */
+    bool truncated; /* the text had more */
+} lyre_encoding;
+
+/* Writes [CLS], the text's tokens and [SEP] to `ids` [max_tokens], and stops reading once that is
+ * full. `max_tokens` is at least 2, and `length + 2` is enough for any text. The text may hold zero
+ * bytes and needs no terminator; bytes that are not UTF-8 are dropped, as U+FFFD is. Entries of
+ * `ids` past the count may be overwritten. */
+lyre_encoding lyre_encode(lyre_encoder *encoder, const char *text, size_t length, int32_t *ids,
+                          size_t max_tokens);
+
+#endif
