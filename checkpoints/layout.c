@@ -18,7 +18,8 @@ lyre_layout lyre_layout_of(const lyre_architecture *architecture) {
     int hidden = architecture->hidden;
     int inner = architecture->inner;
     lyre_layout layout = {0};
-    layout.words = reserve(&layout, architecture->vocabulary, hidden);
+    /* Whole spare rows, so that the optimizer can treat all up to `positions` as words. */
+    layout.words = reserve(&layout, (int)lyre_round_up(architecture->vocabulary, 4), hidden);
     layout.positions = reserve(&layout, architecture->positions, hidden);
     layout.segments = reserve(&layout, architecture->segments, hidden);
     for (int i = 0; i < architecture->layers; i++) {

@@ -20,6 +20,8 @@ typedef struct {
 
 typedef struct lyre_packer lyre_packer;
 
+/* The device memory that a packer takes. */
+size_t lyre_packer_bytes(const lyre_device *device, lyre_batch_limits limits);
 lyre_packer *lyre_packer_create(lyre_device *device, lyre_batch_limits limits, int vocabulary,
                                 lyre_error *error);
 void lyre_packer_free(lyre_packer *packer);

@@ -6,6 +6,9 @@
 #include "checkpoints/layout.h"
 #include "host/model/batch.h"
 
+/* Larger batches go in several passes. These keep grids and 32-bit element counts in range. */
+enum { LYRE_MAX_PASS_SONGS = 16384, LYRE_MAX_PASS_TOKENS = 1 << 18 };
+
 typedef struct lyre_model lyre_model;
 
 typedef struct {

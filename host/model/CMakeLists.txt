@@ -1,0 +1,1 @@
+lyre_library(lyre_model lyre_checkpoints lyre_core)

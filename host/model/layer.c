@@ -1,0 +1,50 @@
+/* A full encoder layer: one product for queries, keys and values, attention, then the block. */
+#include "host/model/pass.h"
+
+typedef struct {
+    const lyre_layer_tensors *tensors;
+    lyre_linear qkv;
+    lyre_attention attention;
+    lyre_block block;
+} layer_operations;
+
+static layer_operations describe(const lyre_pass *pass, int layer, const void *x) {
+    const lyre_architecture *model = pass->architecture;
+    const lyre_layer_tensors *tensors = &pass->tensors->layers[pass->training ? layer : 0];
+    lyre_offsets qkv = pass->layout->layers[layer].qkv;
+    lyre_attention attention = {
+        .batch = pass->batch,
+        .heads = model->heads,
+        .head_size = model->hidden / model->heads,
+        .dropout = lyre_pass_dropout(pass, LYRE_SITE_ATTENTION, layer, model->dropout.attention),
+        .qkv = tensors->qkv,
+        .out = tensors->block.context,
+        .saved = lyre_pass_kept(pass, tensors->attention_saved),
+        .d_out = tensors->block.d_context,
+        .d_qkv = tensors->d_qkv,
+        .d_bias = lyre_pass_gradient(pass, qkv.bias),
+        .accumulate = pass->accumulate,
+    };
+    return (layer_operations){
+        .tensors = tensors,
+        .qkv = {pass->batch.rows, model->hidden, 3 * model->hidden, qkv.weight},
+        .attention = attention,
+        .block = {layer, pass->batch.rows, pass->batch.row_keys, &tensors->block, x},
+    };
+}
+
+void *lyre_layer_forward(const lyre_pass *pass, int layer, const void *x) {
+    layer_operations ops = describe(pass, layer, x);
+    const void *bias = lyre_pass_rounded(pass, pass->layout->layers[layer].qkv.bias);
+    lyre_linear_forward(pass, ops.qkv, x, bias, ops.tensors->qkv);
+    pass->device->ops->attention_forward(pass->device, &ops.attention);
+    lyre_block_forward(pass, &ops.block);
+    return ops.tensors->block.out;
+}
+
+void lyre_layer_backward(const lyre_pass *pass, int layer, const void *x) {
+    layer_operations ops = describe(pass, layer, x);
+    const void *d_residual = lyre_block_backward(pass, &ops.block);
+    pass->device->ops->attention_backward(pass->device, &ops.attention);
+    lyre_linear_backward(pass, ops.qkv, x, ops.tensors->d_qkv, d_residual, pass->tensors->d_stream);
+}

@@ -1,0 +1,98 @@
+/* The whole network: embeddings, layers and head, forward and backward. */
+#include "host/model/pass.h"
+
+static lyre_embedding describe_embedding(const lyre_pass *pass) {
+    const lyre_architecture *model = pass->architecture;
+    const lyre_layout *at = pass->layout;
+    const lyre_tensors *tensors = pass->tensors;
+    return (lyre_embedding){
+        .batch = pass->batch,
+        .hidden = model->hidden,
+        .position_count = model->positions,
+        .dropout = lyre_pass_dropout(pass, LYRE_SITE_EMBEDDING, 0, model->dropout.embedding),
+        .words = lyre_pass_weight(pass, at->words),
+        .positions = lyre_pass_weight(pass, at->positions),
+        .segment = model->segments ? lyre_pass_weight(pass, at->segments) : NULL,
+        .norm = lyre_pass_norm(pass, at->embedding_norm, tensors->embedding_deviation),
+        .normal = lyre_pass_kept(pass, tensors->embedding_normal),
+        .out = tensors->embedded,
+        .d_out = tensors->d_stream,
+        .d_words = lyre_pass_gradient(pass, at->words),
+        .d_positions = lyre_pass_gradient(pass, at->positions),
+        .d_segment = model->segments ? lyre_pass_gradient(pass, at->segments) : NULL,
+        .word_states = tensors->word_states,
+        .accumulate = pass->accumulate,
+    };
+}
+
+static lyre_linear describe_pooler(const lyre_pass *pass) {
+    int hidden = pass->architecture->hidden;
+    return (lyre_linear){pass->batch.songs, hidden, hidden, pass->layout->pooler.weight};
+}
+
+static lyre_classifier describe_classifier(const lyre_pass *pass) {
+    const lyre_architecture *model = pass->architecture;
+    lyre_offsets at = pass->layout->classifier;
+    return (lyre_classifier){
+        .batch = pass->batch,
+        .hidden = model->hidden,
+        .classes = model->classes,
+        .activation = model->head_activation,
+        .dropout = lyre_pass_dropout(pass, LYRE_SITE_HEAD, 0, model->dropout.head),
+        .in = pass->tensors->pooler_out,
+        .weight = lyre_pass_weight(pass, at.weight),
+        .bias = lyre_pass_weight(pass, at.bias),
+        .logits = pass->tensors->logits,
+        .d_logits = pass->tensors->d_logits,
+        .d_in = pass->tensors->d_pooler_out,
+        .d_weight = lyre_pass_gradient(pass, at.weight),
+        .d_bias = lyre_pass_gradient(pass, at.bias),
+        .accumulate = pass->accumulate,
+    };
+}
+
+void lyre_pass_forward(const lyre_pass *pass) {
+    lyre_device *device = pass->device;
+    lyre_embedding embedding = describe_embedding(pass);
+    lyre_classifier classifier = describe_classifier(pass);
+    const void *pooler_bias = lyre_pass_rounded(pass, pass->layout->pooler.bias);
+
+    device->ops->embedding_forward(device, &embedding);
+    void *x = pass->tensors->embedded;
+    for (int layer = 0; layer < pass->architecture->layers - 1; layer++)
+        x = lyre_layer_forward(pass, layer, x);
+    x = lyre_last_layer_forward(pass, x);
+    lyre_linear_forward(pass, describe_pooler(pass), x, pooler_bias, pass->tensors->pooler_out);
+    device->ops->classifier_forward(device, &classifier);
+}
+
+static void *input_of(const lyre_tensors *tensors, int layer) {
+    return layer == 0 ? tensors->embedded : tensors->layers[layer - 1].block.out;
+}
+
+void lyre_pass_backward(const lyre_pass *pass) {
+    lyre_device *device = pass->device;
+    const lyre_tensors *tensors = pass->tensors;
+    int last = pass->architecture->layers - 1;
+    lyre_embedding embedding = describe_embedding(pass);
+    lyre_linear pooler = describe_pooler(pass);
+    lyre_classifier classifier = describe_classifier(pass);
+    lyre_cross_entropy loss = {
+        .batch = pass->batch,
+        .classes = pass->architecture->classes,
+        .logits = tensors->logits,
+        .d_logits = tensors->d_logits,
+        .results = tensors->results,
+        .accumulate = pass->accumulate,
+    };
+
+    device->ops->cross_entropy(device, &loss);
+    device->ops->classifier_backward(device, &classifier);
+    lyre_linear_bias_gradient(pass, pooler, pass->layout->pooler.bias, tensors->d_pooler_out);
+    lyre_linear_backward(pass, pooler, tensors->last.block.out, tensors->d_pooler_out, NULL,
+                         tensors->last.block.d_stream);
+    lyre_last_layer_backward(pass, input_of(tensors, last));
+    for (int layer = last - 1; layer >= 0; layer--)
+        lyre_layer_backward(pass, layer, input_of(tensors, layer));
+    device->ops->embedding_backward(device, &embedding);
+}

@@ -1,0 +1,107 @@
+/* One pass of a batch through the model, and the pieces that its layers are made of. Private to
+ * host/model. Every function only queues operations on the device. */
+#ifndef LYRE_HOST_MODEL_PASS_H
+#define LYRE_HOST_MODEL_PASS_H
+
+#include "host/model/tensors.h"
+
+typedef struct {
+    lyre_device *device;
+    const lyre_architecture *architecture;
+    const lyre_layout *layout;
+    const lyre_tensors *tensors;
+    lyre_batch batch;
+    bool training;   /* dropout is on, and forward keeps what backward needs */
+    bool accumulate; /* gradients add to those of earlier micro-batches */
+} lyre_pass;
+
+/* network.c */
+void lyre_pass_forward(const lyre_pass *pass);
+void lyre_pass_backward(const lyre_pass *pass);
+
+/* layer.c: a full layer. Forward returns its output. Backward turns tensors->d_stream from the
+ * gradient of that output into the gradient of `x`. */
+void *lyre_layer_forward(const lyre_pass *pass, int layer, const void *x);
+void lyre_layer_backward(const lyre_pass *pass, int layer, const void *x);
+
+/* last_layer.c: the last layer, for each song's [CLS] row alone. Backward starts from its block's
+ * d_stream and fills tensors->d_stream. */
+void *lyre_last_layer_forward(const lyre_pass *pass, void *x);
+void lyre_last_layer_backward(const lyre_pass *pass, void *x);
+
+/* block.c: from attention's output to the layer's. */
+typedef struct {
+    int layer, rows;
+    const uint32_t *row_keys;
+    const lyre_block_tensors *tensors;
+    const void *residual; /* the layer's input */
+} lyre_block;
+
+void lyre_block_forward(const lyre_pass *pass, const lyre_block *block);
+/* Starts from d_stream, fills d_context, and returns the gradient of `residual`. */
+const void *lyre_block_backward(const lyre_pass *pass, const lyre_block *block);
+
+/* linear.c: y[rows, outputs] = x[rows, inputs] weight'. */
+typedef struct {
+    int rows, inputs, outputs;
+    size_t weight; /* its offset */
+} lyre_linear;
+
+void lyre_linear_forward(const lyre_pass *pass, lyre_linear linear, const void *x, const void *bias,
+                         void *y);
+void lyre_linear_weight_gradient(const lyre_pass *pass, lyre_linear linear, const void *x,
+                                 const void *d_y);
+/* The weight's gradient, and d_x = d_y weight + addend. */
+void lyre_linear_backward(const lyre_pass *pass, lyre_linear linear, const void *x, const void *d_y,
+                          const void *addend, void *d_x);
+void lyre_linear_bias_gradient(const lyre_pass *pass, lyre_linear linear, size_t bias,
+                               const void *d_y);
+
+/* Dropout's sites: the two below, then three a layer. */
+typedef enum {
+    LYRE_SITE_EMBEDDING,
+    LYRE_SITE_HEAD,
+    LYRE_SITE_ATTENTION,
+    LYRE_SITE_ATTENTION_OUTPUT,
+    LYRE_SITE_FEED_FORWARD
+} lyre_site;
+
+static inline lyre_dropout lyre_pass_dropout(const lyre_pass *pass, lyre_site site, int layer,
+                                             float rate) {
+    return lyre_dropout_at(site + 3 * layer, pass->training ? rate : 0);
+}
+
+/* A tensor that forward fills only where backward follows. */
+static inline void *lyre_pass_kept(const lyre_pass *pass, void *tensor) {
+    return pass->training ? tensor : NULL;
+}
+
+static inline const float *lyre_pass_weight(const lyre_pass *pass, size_t offset) {
+    return pass->tensors->buffers[LYRE_WEIGHTS] + offset;
+}
+
+/* The same weight in the device's precision, for products. */
+static inline const void *lyre_pass_rounded(const lyre_pass *pass, size_t offset) {
+    const uint16_t *rounded = pass->tensors->rounded;
+    if (rounded)
+        return rounded + (offset - pass->layout->positions);
+    return lyre_pass_weight(pass, offset);
+}
+
+static inline float *lyre_pass_gradient(const lyre_pass *pass, size_t offset) {
+    return pass->training ? pass->tensors->buffers[LYRE_GRADIENTS] + offset : NULL;
+}
+
+static inline lyre_norm lyre_pass_norm(const lyre_pass *pass, lyre_offsets offsets,
+                                       float *inverse_deviation) {
+    return (lyre_norm){
+        .gain = lyre_pass_weight(pass, offsets.weight),
+        .shift = lyre_pass_weight(pass, offsets.bias),
+        .epsilon = pass->architecture->norm_epsilon,
+        .inverse_deviation = lyre_pass_kept(pass, inverse_deviation),
+        .d_gain = lyre_pass_gradient(pass, offsets.weight),
+        .d_shift = lyre_pass_gradient(pass, offsets.bias),
+    };
+}
+
+#endif

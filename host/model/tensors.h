@@ -1,0 +1,59 @@
+/* Every tensor of a model, carved from one allocation. Private to host/model.
+ *
+ * Backward writes each gradient over an activation that has just served its last use, so it needs
+ * little memory of its own, and nothing that a weight gradient reads changes again in the step. */
+#ifndef LYRE_HOST_MODEL_TENSORS_H
+#define LYRE_HOST_MODEL_TENSORS_H
+
+#include "host/model/model.h"
+
+/* What follows attention in a layer. Its rows are tokens, or songs in the last layer. */
+typedef struct {
+    void *context;          /* [rows, hidden] attention's output */
+    void *attention_branch; /* [rows, hidden] */
+    void *middle;           /* [rows, hidden] */
+    void *activated;        /* [rows, inner] */
+    void *output_branch;    /* [rows, hidden] */
+    void *out;              /* [rows, hidden] */
+
+    void *slope;                                   /* [rows, inner] */
+    float *attention_deviation, *output_deviation; /* [rows] */
+    void *d_stream;  /* [rows, hidden] the gradient that flows down the residual path */
+    void *d_context; /* [rows, hidden] */
+} lyre_block_tensors;
+
+typedef struct {
+    void *qkv, *d_qkv; /* [rows, 3 * hidden] */
+    void *attention_saved;
+    lyre_block_tensors block;
+} lyre_layer_tensors;
+
+typedef struct {
+    void *firsts, *query, *d_query;            /* [songs, hidden] */
+    void *probe, *pooled, *d_probe, *d_pooled; /* [songs, heads, hidden] */
+    float *weights;                            /* [rows * LYRE_MAX_HEADS] */
+    lyre_block_tensors block;
+} lyre_last_layer_tensors;
+
+typedef struct {
+    float *buffers[LYRE_BUFFER_COUNT];
+    void *rounded; /* the weights from layout.positions on, in bfloat16; NULL in fp32 */
+    uint8_t *word_states;
+    lyre_step_results *results;
+
+    void *embedded, *embedding_normal; /* [rows, hidden] */
+    float *embedding_deviation;
+    void *d_stream; /* [rows, hidden], shared by the full layers */
+    /* All but the last layer. A forward-only pass runs them all in the first one's tensors. */
+    lyre_layer_tensors layers[LYRE_MAX_LAYERS];
+    lyre_last_layer_tensors last;
+    void *pooler_out, *d_pooler_out; /* [songs, hidden] */
+    float *logits, *d_logits;        /* [songs, classes] */
+} lyre_tensors;
+
+/* Points `tensors` into `memory` and returns the bytes used. With NULL it only counts. Tensors
+ * that only backward needs are NULL unless options->training. */
+size_t lyre_tensors_place(lyre_tensors *tensors, void *memory, lyre_device *device,
+                          const lyre_architecture *architecture, const lyre_model_options *options);
+
+#endif
