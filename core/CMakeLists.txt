@@ -1,1 +1,1 @@
-lyre_library(lyre_core m)
+lyre_library(lyre_core m PkgConfig::jansson)
