@@ -7,10 +7,8 @@
 #ifndef LYRE_CHECKPOINTS_CHECKPOINT_H
 #define LYRE_CHECKPOINTS_CHECKPOINT_H
 
+#include "checkpoints/config.h"
 #include "checkpoints/layout.h"
-#include "core/json.h"
-
-enum { LYRE_MAX_LABELS = 4096 };
 
 typedef struct {
     lyre_architecture architecture;

@@ -4,6 +4,12 @@
 
 #include "core/files.h"
 
+#define LYRE_SETTINGS_FILE "lyre.json"
+
+/* The files that may describe a model's tokenizer. */
+enum { LYRE_TOKENIZER_FILE_COUNT = 5 };
+extern const char *const lyre_tokenizer_files[LYRE_TOKENIZER_FILE_COUNT];
+
 /* `model` is a folder, or else a name such as distilbert/distilbert-base-uncased, with an optional
  * @revision. A model that the cache holds is used without touching the network. Downloads are
  * checked against the hub's hashes, and reported on `progress` unless that is NULL.

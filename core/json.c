@@ -72,3 +72,29 @@ lyre_json_excerpt lyre_json_show(const json_t *json) {
     free(text);
     return excerpt;
 }
+
+static const json_t *nested_member(const json_t *object, const char *key) {
+    for (const char *dot; (dot = strchr(key, '.')); key = dot + 1) {
+        char parent[64];
+        snprintf(parent, sizeof parent, "%.*s", (int)(dot - key), key);
+        object = json_object_get(object, parent);
+    }
+    return lyre_json_member(object, key);
+}
+
+bool lyre_json_require(const json_t *object, const lyre_json_rule *rules, const char *folder,
+                       const char *name, lyre_error *error) {
+    for (const lyre_json_rule *rule = rules; rule->key; rule++) {
+        const json_t *value = nested_member(object, rule->key);
+        if (!value)
+            continue;
+        lyre_json_excerpt given = lyre_json_show(value);
+        size_t length = strlen(given.text);
+        const char *match = strstr(rule->allowed, given.text);
+        if (!match || (match > rule->allowed && match[-1] != ' ') ||
+            (match[length] && match[length] != ' '))
+            return lyre_fail(error, "%s/%s: %s is %s, but Lyre implements only %s", folder, name,
+                             rule->key, given.text, rule->allowed);
+    }
+    return true;
+}

@@ -23,4 +23,15 @@ typedef struct {
 } lyre_json_excerpt;
 lyre_json_excerpt lyre_json_show(const json_t *json);
 
+/* A setting of which only some values are implemented. */
+typedef struct {
+    const char *key;     /* "a.b" is member b of member a */
+    const char *allowed; /* as JSON, with " or " between several */
+} lyre_json_rule;
+
+/* Fails, naming the key, where the file `name` in `folder` gives a value that its rule does not
+ * allow. An absent or null value passes. `rules` ends with {0}. */
+bool lyre_json_require(const json_t *object, const lyre_json_rule *rules, const char *folder,
+                       const char *name, lyre_error *error);
+
 #endif

@@ -1,0 +1,25 @@
+/* A Hugging Face config.json: the architecture and labels in it. `folder` is for messages. */
+#ifndef LYRE_CHECKPOINTS_CONFIG_H
+#define LYRE_CHECKPOINTS_CONFIG_H
+
+#include "checkpoints/architecture.h"
+#include "core/json.h"
+
+enum { LYRE_MAX_LABELS = 4096 };
+
+/* Absent keys take the defaults of `transformers`. Whatever the model does not implement is
+ * refused by its key. `classes` is left 0. */
+bool lyre_config_architecture(const json_t *config, const char *folder,
+                              lyre_architecture *architecture, lyre_error *error);
+
+/* A new array of the labels, in the order of their ids. */
+json_t *lyre_config_labels(const json_t *config, const char *folder, lyre_error *error);
+/* Whether `label` is what `transformers` calls class `id` when it has no name. */
+bool lyre_is_unnamed_label(const char *label, int id);
+/* Whether a stored classifier picks one label of several, as Lyre's does. */
+bool lyre_config_is_single_label(const json_t *config);
+
+/* A new config for a float32 sequence classifier with the array `labels`; NULL without memory. */
+json_t *lyre_config_for_classifier(const json_t *config, lyre_family family, const json_t *labels);
+
+#endif

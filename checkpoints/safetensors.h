@@ -1,0 +1,49 @@
+/* The safetensors format: an 8-byte length, a JSON header, then the tensors' bytes. */
+#ifndef LYRE_CHECKPOINTS_SAFETENSORS_H
+#define LYRE_CHECKPOINTS_SAFETENSORS_H
+
+#include "core/json.h"
+
+/* A mapped file. Its tensors are valid until it is closed. */
+typedef struct {
+    lyre_path path;
+    lyre_mapping mapping;
+    json_t *header;
+    size_t data_start;
+} lyre_safetensors;
+
+/* Checks that the file is whole. Close it whether or not that succeeds. */
+bool lyre_safetensors_open(lyre_safetensors *file, const char *path, lyre_error *error);
+void lyre_safetensors_close(lyre_safetensors *file);
+
+/* A vector has `rows` 0. */
+typedef struct {
+    size_t rows, columns;
+} lyre_shape;
+
+typedef enum { LYRE_STORED_F32, LYRE_STORED_F16, LYRE_STORED_BF16 } lyre_stored_type;
+
+typedef struct {
+    const unsigned char *data; /* of any alignment */
+    size_t count;
+    lyre_stored_type type;
+} lyre_stored_tensor;
+
+bool lyre_safetensors_has(const lyre_safetensors *file, const char *name);
+/* Fails unless the tensor holds floating-point numbers in this shape. */
+bool lyre_safetensors_find(const lyre_safetensors *file, const char *name, lyre_shape shape,
+                           lyre_stored_tensor *tensor, lyre_error *error);
+/* Converts into `values` [tensor->count], and returns whether all are finite. */
+bool lyre_stored_tensor_read(const lyre_stored_tensor *tensor, float *values);
+
+typedef struct {
+    char name[96];
+    lyre_shape shape;
+    const float *values;
+} lyre_named_tensor;
+
+/* Writes them as F32, with lyre_new_file's guarantee. */
+bool lyre_safetensors_write(const char *path, const lyre_named_tensor *tensors, int count,
+                            lyre_error *error);
+
+#endif
