@@ -1,0 +1,46 @@
+# The shipped CUDA sources, compiled as C++ against the emulator. Only the toolkit's headers are used.
+option(LYRE_EMULATOR "Build the CUDA emulator where the toolkit's headers are found" ${LYRE_CUDA})
+if(NOT LYRE_EMULATOR)
+  return()
+endif()
+find_package(CUDAToolkit QUIET)
+find_package(Boost CONFIG QUIET COMPONENTS context)
+if(NOT (CUDAToolkit_FOUND AND Boost_FOUND AND CMAKE_CXX_COMPILER_ID STREQUAL GNU))
+  message(STATUS "CUDA emulator: off; it needs g++, Boost.Context and the CUDA toolkit's headers")
+  return()
+endif()
+message(STATUS "CUDA emulator: on")
+
+file(GLOB sources CONFIGURE_DEPENDS device/*.cpp runtime/*.cpp)
+add_library(lyre_emulator STATIC ${sources})
+target_include_directories(lyre_emulator SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
+target_link_libraries(lyre_emulator PRIVATE Boost::context Found::dnnl backtrace)
+# It runs where it is built, and needs that processor's fused multiply-add to be quick.
+target_compile_options(lyre_emulator PUBLIC -O2 -march=native -fno-strict-aliasing
+                       -fno-math-errno)
+target_compile_options(lyre_emulator PRIVATE -ftree-vectorize -fvect-cost-model=dynamic)
+set_target_properties(lyre_emulator PROPERTIES CXX_VISIBILITY_PRESET hidden)
+
+# lyre_emulate(TARGET SOURCE...): adds .cu files to a target, with the shim in place of the three
+# headers that it replaces. Alignment is checked in every build.
+function(lyre_emulate target)
+  set(shim ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/shim)
+  target_sources(${target} PRIVATE ${ARGN})
+  set_source_files_properties(${ARGN} PROPERTIES LANGUAGE CXX)
+  target_include_directories(${target} BEFORE PRIVATE ${shim})
+  target_compile_options(${target} PRIVATE -g1 -include ${shim}/language.hpp -Wno-unknown-pragmas
+                         -Wno-psabi -fsanitize=alignment -fno-sanitize-recover=alignment)
+  target_link_libraries(${target} PRIVATE lyre_emulator)
+  set_target_properties(${target} PROPERTIES CXX_VISIBILITY_PRESET hidden)
+endfunction()
+
+file(GLOB shipped CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/cuda/*.cu
+     ${PROJECT_SOURCE_DIR}/cuda/kernels/*.cu)
+add_library(lyre_cuda_emulated SHARED)
+lyre_emulate(lyre_cuda_emulated ${shipped})
+target_compile_definitions(lyre_cuda_emulated PRIVATE LYRE_BUILT_FOR_HOPPER=1
+                           LYRE_BUILD_ID="emulator")
+target_link_libraries(lyre_cuda_emulated PRIVATE lyre_core ${CMAKE_DL_LIBS})
+# The fault handler and the fibers outlive dlclose.
+target_link_options(lyre_cuda_emulated PRIVATE LINKER:-z,defs LINKER:-z,nodelete
+                    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

@@ -1,0 +1,47 @@
+#include "tests/emulator/device/card.hpp"
+
+#include <cstdlib>
+#include <cstring>
+
+#include "tests/emulator/device/report.hpp"
+
+namespace emulator {
+namespace {
+
+constexpr Card cards[] = {
+    {"sm_75", 7, 5, 64 * 1024, 64 * 1024, 1024},
+    {"sm_80", 8, 0, 163 * 1024, 164 * 1024, 2048},
+    {"sm_86", 8, 6, 99 * 1024, 100 * 1024, 1536},
+    {"sm_90", 9, 0, 227 * 1024, 228 * 1024, 2048},
+};
+
+const char *setting(const char *variable, const char *otherwise) {
+    const char *value = getenv(variable);
+    return value && *value ? value : otherwise;
+}
+
+const Card &find_card(const char *name) {
+    for (const Card &known : cards)
+        if (strcmp(known.name, name) == 0)
+            return known;
+    fail("LYRE_EMULATOR_CARD is \"%s\"; use sm_75, sm_80, sm_86 or sm_90", name);
+}
+
+} // namespace
+
+const Card &card() {
+    static const Card &chosen = find_card(setting("LYRE_EMULATOR_CARD", "sm_90"));
+    return chosen;
+}
+
+void require_capability(int major, const char *instruction) {
+    if (card().major < major)
+        fail("%s does not exist on %s", instruction, card().name);
+}
+
+std::minstd_rand &chance() {
+    static std::minstd_rand generator(strtoul(setting("LYRE_EMULATOR_SEED", "1"), nullptr, 10));
+    return generator;
+}
+
+} // namespace emulator

@@ -1,0 +1,31 @@
+// The emulated card, and the source of every shuffled order.
+#pragma once
+
+#include <cstddef>
+#include <random>
+
+namespace emulator {
+
+struct Card {
+    const char *name;
+    int major, minor;
+    int shared_per_block, shared_per_multiprocessor, threads_per_multiprocessor;
+};
+
+// Few, so that persistent and grid-stride kernels loop even on small inputs.
+constexpr int multiprocessors = 4;
+constexpr size_t total_memory = size_t{16} << 30;
+constexpr int default_shared_limit = 48 * 1024;
+constexpr int max_block_threads = 1024;
+constexpr int max_cluster_blocks = 8;
+
+// Chosen by LYRE_EMULATOR_CARD.
+const Card &card();
+
+// Fails unless the card has compute capability `major`.0 or later.
+void require_capability(int major, const char *instruction);
+
+// Seeded by LYRE_EMULATOR_SEED.
+std::minstd_rand &chance();
+
+} // namespace emulator
