@@ -19,7 +19,7 @@ __device__ __forceinline__ Gelu gelu(float z) {
     series = fmaf(t, series, 1.781477937F);
     series = fmaf(t, series, -0.356563782F);
     series = fmaf(t, series, 0.319381530F);
-    float tail = density * t * series;
+    float tail = density * (t * series);
     float below = z < 0 ? tail : 1.0F - tail;
     return {z * below, fmaf(z, density, below)};
 }

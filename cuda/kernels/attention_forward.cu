@@ -1,0 +1,129 @@
+// Flash attention for packed songs: out = dropout(softmax(q k' / sqrt(head))) v.
+// A block owns 64 or 128 queries of one song and head, and a warp 16 of them. Keys and values
+// stream past while each row keeps a running maximum and sum, so no score reaches global memory.
+#include "cuda/kernels/attention_block.cuh"
+#include "cuda/kernels/kernels.cuh"
+
+namespace lyre {
+namespace {
+
+template <class Block>
+struct RunningSoftmax {
+    float maximum[2] = {-INFINITY, -INFINITY}; // in exp2's units
+    float sum[2] = {0, 0};                     // of this lane's columns alone
+
+    // Turns scores into weights relative to the new maximum, and rescales what came before.
+    __device__ void add(typename Block::Scores &s, typename Block::Sums &out) {
+#pragma unroll
+        for (int half = 0; half < 2; half++) {
+            float top = fmaxf(s[0][2 * half], s[0][2 * half + 1]);
+#pragma unroll
+            for (int n = 1; n < Block::step / 8; n++)
+                top = fmaxf(top, fmaxf(s[n][2 * half], s[n][2 * half + 1]));
+            top = fmaxf(top, __shfl_xor_sync(~0U, top, 1));
+            top = fmaxf(top, __shfl_xor_sync(~0U, top, 2));
+            top = fmaxf(top * Block::exponent_scale, maximum[half]);
+            float shrink = fast_exp2(maximum[half] - top);
+            maximum[half] = top;
+            sum[half] *= shrink;
+#pragma unroll
+            for (int e = 0; e < Block::step / 4; e++) {
+                float &score = s[e / 2][2 * half + e % 2];
+                score = fast_exp2(fmaf(score, Block::exponent_scale, -top));
+                sum[half] += score;
+            }
+#pragma unroll
+            for (int e = 0; e < Block::head / 4; e++)
+                out[e / 2][2 * half + e % 2] *= shrink;
+        }
+    }
+};
+
+template <class Engine, int Warps, bool Dropout>
+__device__ __forceinline__ void attend(const lyre_attention &op, const AttentionSaved &saved,
+                                       const TileSource &qkv) {
+    using Block = AttentionBlock<Engine, Warps, 1>;
+    const Block block(op);
+    if (block.is_filler())
+        return block.zero_filler(op.out, 1, 0);
+    if (block.first >= block.length)
+        return;
+
+    auto load_keys = [&](int stage, int from) {
+        block.load_streamed(stage, 0, qkv, 1, from);
+        block.load_streamed(stage, 1, qkv, 2, from);
+    };
+    block.expect_loads(1);
+    block.load_own(block.own(0), qkv, 0);
+    const lyre_dropout_draw draw = Dropout ? op.batch.inputs->draw : lyre_dropout_draw{};
+    const uint32_t row_key = op.batch.song_keys[block.song] + block.keep_row();
+    block.start_stream(load_keys);
+
+    const auto queries = Engine::operand(block.warp_rows(0));
+    typename Block::Sums out = {};
+    RunningSoftmax<Block> softmax;
+    block.stream(load_keys, [&](int stage, int from) {
+        typename Block::Scores scores;
+        Engine::scores(scores, queries, block.streamed(stage, 0));
+        uint32_t keep = 0;
+        if constexpr (Dropout) { // drawn while the product runs
+            int word = block.keep_word(from);
+            keep = lyre_keep_bits(draw, op.dropout, row_key, lyre_attention_word(blockIdx.y, word));
+            if (block.keep_row() < block.length)
+                *saved.keep_word(op, word, block.start + block.keep_row()) = keep;
+        }
+        Engine::template wait<0>(scores);
+        block.hide_columns_past_end(scores, from);
+        softmax.add(scores, out);
+        auto weights = Engine::weights(scores);
+        if constexpr (Dropout)
+            Engine::drop(weights, block.share_keep_bits(keep));
+        Engine::accumulate(out, weights, block.streamed(stage, 1));
+        Engine::template wait<0>(out);
+    });
+
+    float scale[2];
+#pragma unroll
+    for (int half = 0; half < 2; half++) {
+        float sum = quad_sum(softmax.sum[half]);
+        scale[half] = lyre_dropout_scale(op.dropout) * fast_reciprocal(sum);
+        if (saved.log_sums && block.t == 0 && block.row(half) < block.length)
+            saved.log_sums[blockIdx.y * op.batch.rows + block.start + block.row(half)] =
+                softmax.maximum[half] + log2f(sum);
+    }
+    block.store(out, scale[0], scale[1], 0, op.out, 1, 0);
+}
+
+// With wgmma, sixteen warps a multiprocessor hide each other's softmax behind their products.
+template <class Engine, int Warps, bool Dropout>
+__global__ void __launch_bounds__(32 * Warps,
+                                  (Engine::loader == Loader::copy_engine ? 16 : 12) / Warps)
+    attention_forward_kernel(const lyre_attention op, const AttentionSaved saved,
+                             const __grid_constant__ TileSource qkv) {
+    if constexpr (Engine::compiled)
+        attend<Engine, Warps, Dropout>(op, saved, qkv);
+}
+
+template <class Engine, int Warps>
+void launch_forward(Context &context, const lyre_attention &op, AttentionShape<Engine, Warps>) {
+    using Block = AttentionBlock<Engine, Warps, 1>;
+    launch(context, "attention_forward", Block::grid(op),
+           op.dropout.threshold ? attention_forward_kernel<Engine, Warps, true>
+                                : attention_forward_kernel<Engine, Warps, false>,
+           op, AttentionSaved(op), Block::source(context, op, op.qkv, 3));
+}
+
+} // namespace
+
+size_t attention_saved_bytes(Context &, int rows, int heads, int max_length) {
+    return AttentionSaved::bytes(rows, heads, max_length);
+}
+
+void attention_forward(Context &context, const lyre_attention &op) {
+    if (op.dropout.threshold && !op.saved)
+        return context.fail("attention_forward", "dropout needs memory to keep its masks in");
+    choose_attention_shape(context, op, context.variants.forward_rows,
+                           [&](auto shape) { launch_forward(context, op, shape); });
+}
+
+} // namespace lyre
