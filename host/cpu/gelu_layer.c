@@ -10,7 +10,7 @@ CPU_INLINE void activate(float *out, const float *bias, int count) {
 #pragma omp simd
     for (int i = 0; i < count; i++) {
         float z = out[i] + bias[i];
-        out[i] = z * cpu_normal_below(z, cpu_normal_density(z));
+        out[i] = z * cpu_normal_below(z, cpu_bell(z));
     }
 }
 
@@ -18,10 +18,10 @@ CPU_INLINE void activate_with_slope(float *out, float *slope, const float *bias,
 #pragma omp simd
     for (int i = 0; i < count; i++) {
         float z = out[i] + bias[i];
-        float density = cpu_normal_density(z);
-        float below = cpu_normal_below(z, density);
+        float bell = cpu_bell(z);
+        float below = cpu_normal_below(z, bell);
         out[i] = z * below;
-        slope[i] = below + z * density;
+        slope[i] = below + z * bell * 0.398942280F; /* 1 / sqrt(2 pi) */
     }
 }
 

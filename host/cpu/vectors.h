@@ -28,18 +28,20 @@ CPU_INLINE float cpu_exp(float x) {
     return x < -87 ? 0 : series * power.value;
 }
 
-CPU_INLINE float cpu_normal_density(float z) {
-    return 0.398942280F * cpu_exp(-0.5F * z * z);
+CPU_INLINE float cpu_bell(float z) {
+    return cpu_exp(-0.5F * z * z);
 }
 
-/* (1 + erf(z / sqrt 2)) / 2 by Abramowitz and Stegun 26.2.17, whose own error is 7.5e-8. */
-CPU_INLINE float cpu_normal_below(float z, float density) {
-    float t = 1 / (1 + 0.2316419F * fabsf(z));
-    float series = -1.821255978F + t * 1.330274429F;
-    series = 1.781477937F + t * series;
-    series = -0.356563782F + t * series;
-    series = 0.319381530F + t * series;
-    float tail = density * t * series;
+/* (1 + erf(z / sqrt 2)) / 2, given cpu_bell(z). The tail is the bell times a polynomial, a minimax
+ * fit that is good to 1e-8. Its variable is zero at z = 0, where rounding would cost most. */
+CPU_INLINE float cpu_normal_below(float z, float bell) {
+    float u = fabsf(z) / (fabsf(z) + 3);
+    float series = 0.0644487739F + u * 0.0339192078F;
+    series = -0.161467448F + u * series;
+    series = -0.286425829F + u * series;
+    series = 1.0531131F + u * series;
+    series = -1.1968255F + u * series;
+    float tail = bell * (0.5F + u * series);
     return z < 0 ? tail : 1 - tail;
 }
 
