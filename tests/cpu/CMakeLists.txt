@@ -1,0 +1,3 @@
+lyre_test(test_cpu_machine lyre_cpu lyre_test_support)
+lyre_test(test_cpu_functions lyre_cpu lyre_test_support)
+lyre_test(test_cpu_device lyre_model_rig)

@@ -1,0 +1,118 @@
+"""The same recipe in PyTorch and transformers: padded batches, full layers and autograd.
+
+Only the dropout masks are Lyre's. They are worked out here from their definition in
+core/dropout.h, while transformers decides where dropout applies and at what rate.
+"""
+
+import copy
+from unittest import mock
+
+import torch
+from model_probe import Outcome
+from torch.nn.utils.rnn import pad_sequence
+
+LOW_WORD = 0xFFFFFFFF
+
+
+def philox7(x, y, z, w, seed):
+    """Philox4x32-7 on int64 tensors, whose products wrap round and so keep all 64 bits."""
+    for turn in range(7):
+        key0 = (seed & LOW_WORD) + turn * 0x9E3779B9
+        key1 = (seed >> 32) + turn * 0xBB67AE85
+        first, second = x * 0xD2511F53, z * 0xCD9E8D57
+        x, y, z, w = (second >> 32) ^ y ^ key0, second, (first >> 32) ^ w ^ key1, first
+        x, y, z, w = x & LOW_WORD, y & LOW_WORD, z & LOW_WORD, w & LOW_WORD
+    return x, y, z, w
+
+
+def dropout_numbers(values, seed, step, site):
+    """A 16-bit number for each element of [songs, (heads,) (positions,) columns]."""
+
+    def count(size, *shape):
+        return torch.arange(size, device=values.device).view(*shape)
+
+    songs, columns = values.shape[0], values.shape[-1]
+    heads = values.shape[1] if values.dim() == 4 else 1
+    positions = values.shape[-2] if values.dim() > 2 else 1
+    row_keys = count(songs, -1, 1, 1, 1) << 16 | count(positions, -1, 1)
+    words = count(heads, -1, 1, 1) << 16 | count((columns + 31) // 32, -1)
+    row_keys, words = torch.broadcast_tensors(row_keys, words)
+    numbers = 0
+    for call in range(4):
+        for index, bits in enumerate(philox7(row_keys, 4 * site + call, words, step, seed)):
+            numbers = numbers | (bits.unsqueeze(-1) >> count(32, -1) & 1) << (4 * call + index)
+    return numbers.flatten(-2)[..., :columns].reshape(values.shape)
+
+
+def lyre_dropout(config, seed, step):
+    """A stand-in for functional.dropout, for one forward pass."""
+    in_layer = (2, 4) if config.model_type == "distilbert" else (2, 3, 4)
+    layers = [site + 3 * layer for layer in range(config.num_hidden_layers) for site in in_layer]
+    sites = iter([0, *layers, 1])
+
+    def dropout(values, p, training, inplace=False):
+        site, threshold = next(sites), round(p * 65536)
+        if threshold == 0:
+            return values
+        keep = dropout_numbers(values, seed, step, site) >= threshold
+        return values * keep * (65536 / (65536 - threshold))
+
+    return dropout
+
+
+def logits_of(model, songs, autocast):
+    rows = [torch.tensor(song["ids"], device=model.device) for song in songs]
+    mask = pad_sequence([torch.ones_like(row) for row in rows], batch_first=True)
+    with torch.autocast(model.device.type, torch.bfloat16, enabled=autocast):
+        logits = model(input_ids=pad_sequence(rows, batch_first=True), attention_mask=mask).logits
+    return logits.to(model.dtype)
+
+
+@torch.no_grad()
+def predict(model, songs, autocast):
+    return logits_of(model.eval(), songs, autocast).flatten().double().cpu()
+
+
+def optimizer_for(model, recipe):
+    matrices = [tensor for tensor in model.parameters() if tensor.dim() > 1]
+    vectors = [tensor for tensor in model.parameters() if tensor.dim() == 1]
+    return torch.optim.AdamW(
+        [{"params": matrices}, {"params": vectors, "weight_decay": 0}],
+        lr=recipe.learning_rate,
+        betas=(recipe.beta1, recipe.beta2),
+        eps=recipe.epsilon,
+        weight_decay=recipe.weight_decay,
+        fused=True,
+    )
+
+
+def run_torch(source, recipe, device="cpu", dtype=torch.float32, autocast=False):
+    """Trains a copy of `source`, which must use eager attention."""
+    model = copy.deepcopy(source).to(device, dtype)
+    named = dict(model.named_parameters())
+    optimizer = optimizer_for(model, recipe)
+    logits = predict(model, recipe.batches[0], autocast)
+    losses, norms = [], []
+    for step, songs in enumerate(recipe.batches):
+        labels = torch.tensor([song["label"] for song in songs], device=device)
+        with mock.patch(
+            "torch.nn.functional.dropout", lyre_dropout(model.config, recipe.seed, step)
+        ):
+            scores = logits_of(model.train(), songs, autocast)
+        loss = torch.nn.functional.cross_entropy(scores, labels)
+        optimizer.zero_grad()
+        loss.backward()
+        if step == 0:
+            gradients = {name: tensor.grad.flatten().clone() for name, tensor in named.items()}
+        norms.append(torch.nn.utils.clip_grad_norm_(named.values(), recipe.max_grad_norm).item())
+        optimizer.step()
+        losses.append(loss.item())
+    return Outcome(
+        device=device,
+        logits=logits,
+        trained_logits=predict(model, recipe.batches[0], autocast),
+        losses=torch.tensor(losses, dtype=torch.float64),
+        grad_norms=torch.tensor(norms, dtype=torch.float64),
+        gradients=gradients,
+        weights={name: tensor.detach().flatten() for name, tensor in named.items()},
+    )
