@@ -4,12 +4,12 @@
 #include "host/cpu/state.h"
 
 static double log_sum_exp(const float *logits, int classes) {
-    double largest = logits[0];
+    float largest = logits[0];
     for (int i = 1; i < classes; i++)
-        largest = fmax(largest, logits[i]);
+        largest = fmaxf(largest, logits[i]);
     double sum = 0;
     for (int i = 0; i < classes; i++)
-        sum += exp(logits[i] - largest);
+        sum += exp((double)logits[i] - largest);
     return largest + log(sum);
 }
 
