@@ -10,7 +10,11 @@ extern "C" {
 // Device code that needs newer instructions is compiled out for older targets, and never launched
 // there. The emulator defines both as 1.
 #ifndef LYRE_HAS_SM80
-#define LYRE_HAS_SM80 (__CUDA_ARCH__ >= 800)
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+#define LYRE_HAS_SM80 1
+#else
+#define LYRE_HAS_SM80 0
+#endif
 #ifdef __CUDA_ARCH_FEAT_SM90_ALL
 #define LYRE_HAS_SM90A 1
 #else
@@ -31,13 +35,19 @@ struct Variants {
     bool graphs, side_stream, tune;
 };
 
+class Memory;
+class Products;
+class Recordings;
+
 struct Context : lyre_device {
     int multiprocessors;
     bool hopper; // the card is sm_90 and this build holds sm_90a code
     Variants variants;
     cudaStream_t stream;
 
-    bool failed() const;
+    bool failed() const {
+        return error.message[0] != '\0';
+    }
     // Keeps the first failure. Returns whether `status` is a success.
     bool check(cudaError_t status, const char *what);
     void fail(const char *what, const char *why);
@@ -55,6 +65,25 @@ struct Context : lyre_device {
     }
     // One area that lives only until the operation returns, for `stream` alone.
     void *temporary(size_t bytes);
+
+    // The rest is for the host side of the back end.
+    void join();
+    void synchronize();
+    // Returns true, or false with the first failure in `to`.
+    bool report(lyre_error *to) const;
+
+    int index; // which GPU
+    lyre_error error;
+    cudaStream_t side_stream;
+    cudaEvent_t forked, joined;
+    bool side_stream_busy; // forked since the last join
+    bool replaying;        // within the body of a `replay`
+    bool capturing;        // and that body is being recorded rather than run
+    bool profiling;
+    // Owned by the Device of cuda/device.cuh.
+    Memory *memory;
+    Products *products;
+    Recordings *recordings;
 };
 
 #define LYRE_CHECK(context, call) (context).check((call), #call)

@@ -5,6 +5,24 @@
 
 namespace lyre {
 
+void round_floats(Context &context, void *to, const float *from, size_t count);
+void matmul(Context &context, const lyre_matmul &op);
+void embedding_forward(Context &context, const lyre_embedding &op);
+void embedding_backward(Context &context, const lyre_embedding &op);
+void first_row_attention_forward(Context &context, const lyre_first_row_attention &op);
+void first_row_attention_backward(Context &context, const lyre_first_row_attention &op);
+void residual_norm_forward(Context &context, const lyre_residual_norm &op);
+void residual_norm_backward(Context &context, const lyre_residual_norm &op);
+void gelu_layer_forward(Context &context, const lyre_gelu_layer &op);
+void gelu_layer_backward(Context &context, const lyre_gelu_layer &op);
+void gather_first_rows(Context &context, const lyre_first_rows &op);
+void scatter_first_rows(Context &context, const lyre_first_rows &op);
+void bias_gradient(Context &context, const lyre_bias_gradient &op);
+void classifier_forward(Context &context, const lyre_classifier &op);
+void classifier_backward(Context &context, const lyre_classifier &op);
+void cross_entropy(Context &context, const lyre_cross_entropy &op);
+void adamw(Context &context, const lyre_adamw &op);
+
 size_t attention_saved_bytes(Context &context, int rows, int heads, int max_length);
 void attention_forward(Context &context, const lyre_attention &op);
 void attention_backward(Context &context, const lyre_attention &op);
@@ -17,5 +35,20 @@ bool fused_gelu_layer_backward(Context &context, const lyre_gelu_layer &op);
 // gradient[width] (+)= the sum of partials[count, width], in a fixed order, on the side stream.
 void sum_partials(Context &context, const float *partials, int count, int width, float *gradient,
                   bool accumulate);
+
+// The same for partials[count, 3, width] and three gradients, of which any may be NULL.
+struct ThreeGradients {
+    float *of[3];
+};
+void sum_partials(Context &context, const float *partials, int count, int width,
+                  ThreeGradients gradients, bool accumulate);
+
+// Keeps the main stream busy while the host queues what follows, so that the time between two
+// events there holds no launch latency.
+void hold_stream(Context &context, int microseconds);
+
+// The architecture that the card's kernels were compiled for, such as 80, or 0 where the build
+// holds none that it can run.
+int compiled_architecture();
 
 } // namespace lyre

@@ -1,0 +1,72 @@
+# liblyre_cuda.so, which the programs load at run time. It needs only the driver and cuBLASLt there.
+set(LYRE_CUDA_ARCHITECTURES "" CACHE STRING
+    "GPU architectures, such as 80;90. Several also get PTX for the last. Default: the local card")
+option(LYRE_CUDA_NO_SPILLS "Treat register spills as errors" OFF)
+
+if(NOT LYRE_CUDA)
+  message(STATUS "CUDA back end: off")
+  return()
+endif()
+find_package(CUDAToolkit 12.0 QUIET)
+if(NOT CUDAToolkit_FOUND OR NOT CUDAToolkit_NVCC_EXECUTABLE OR NOT TARGET CUDA::cublasLt)
+  message(STATUS "CUDA back end: off, found no CUDA Toolkit 12 or later with nvcc and cuBLASLt")
+  return()
+endif()
+
+set(architectures ${LYRE_CUDA_ARCHITECTURES})
+if(NOT architectures)
+  execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
+                  OUTPUT_VARIABLE capabilities ERROR_QUIET TIMEOUT 20)
+  if(capabilities MATCHES "^([0-9]+)\\.([0-9])" AND "${CMAKE_MATCH_1}.${CMAKE_MATCH_2}"
+                                                    VERSION_GREATER_EQUAL 7.5)
+    set(architectures ${CMAKE_MATCH_1}${CMAKE_MATCH_2})
+  else()
+    set(architectures 90)
+  endif()
+endif()
+
+# Older CMake cannot spell sm_90a, the only target with wgmma, so the flags are written out here.
+set(cuda_flags -lineinfo)
+foreach(architecture IN LISTS architectures)
+  if(NOT architecture MATCHES "^[0-9]+$")
+    message(FATAL_ERROR "LYRE_CUDA_ARCHITECTURES holds '${architecture}'; write numbers, as in 80;90")
+  endif()
+  string(REGEX REPLACE "^90$" "90a" target ${architecture})
+  list(APPEND cuda_flags -gencode=arch=compute_${target},code=sm_${target})
+endforeach()
+set(built_for_hopper 0)
+if(90 IN_LIST architectures)
+  set(built_for_hopper 1)
+endif()
+list(GET architectures -1 last)
+if(NOT architectures STREQUAL last)
+  list(APPEND cuda_flags -gencode=arch=compute_${last},code=compute_${last})
+endif()
+# The host compiler also sees the `#pragma unroll` of functions that serve both sides.
+list(APPEND cuda_flags -Xcompiler=-Wall,-Wextra,-Wshadow,-Wno-unknown-pragmas)
+if(LYRE_WERROR)
+  list(APPEND cuda_flags -Werror=all-warnings -Xcompiler=-Werror)
+endif()
+if(LYRE_CUDA_NO_SPILLS)
+  list(APPEND cuda_flags -Xptxas=--warn-on-spills,--warning-as-error)
+endif()
+
+if(NOT CMAKE_CUDA_COMPILER)
+  set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE})
+endif()
+set(CMAKE_CUDA_ARCHITECTURES OFF)
+enable_language(CUDA)
+message(STATUS "CUDA back end: toolkit ${CUDAToolkit_VERSION}, architectures ${architectures}")
+
+file(GLOB sources CONFIGURE_DEPENDS *.cu kernels/*.cu)
+add_library(lyre_cuda SHARED ${sources})
+# LINK_OPTIONS is replaced, not added to: the driver does not work under a sanitizer's runtime.
+set_target_properties(lyre_cuda PROPERTIES
+  CUDA_STANDARD 17
+  CUDA_RUNTIME_LIBRARY Static
+  LINK_OPTIONS "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map,--no-undefined"
+  LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+target_compile_options(lyre_cuda PRIVATE ${cuda_flags})
+target_compile_definitions(lyre_cuda PRIVATE LYRE_BUILD_ID="${PROJECT_VERSION}"
+                           LYRE_BUILT_FOR_HOPPER=${built_for_hopper})
+target_link_libraries(lyre_cuda PRIVATE CUDA::cublasLt ${CMAKE_DL_LIBS})

@@ -1,0 +1,83 @@
+#include "cuda/products.cuh"
+
+#include <cstring>
+#include <new>
+
+#include "cuda/kernels/kernels.cuh"
+#include "cuda/memory.cuh"
+#include "cuda/recordings.cuh"
+
+namespace lyre {
+
+Products::~Products() {
+    by_key.clear();
+    if (handle)
+        LYRE_CHECK_CUBLAS(context, cublasLtDestroy(handle));
+}
+
+void *Products::workspace_for(cudaStream_t stream) {
+    void *&workspace = stream == context.stream ? main_workspace : side_workspace;
+    if (!workspace)
+        workspace = context.memory->reserve(product_workspace_bytes);
+    return workspace;
+}
+
+bool Products::should_tune(const lyre_matmul &op) const {
+    return context.variants.tune && context.replaying && !context.capturing && worth_tuning(op);
+}
+
+cublasLtMatmulAlgo_t Products::choose(const std::string &key, const ProductPlan &plan,
+                                      const lyre_matmul &op) {
+    if (context.failed())
+        return {};
+    auto imported = choices.find(key);
+    if (imported != choices.end() && plan.supports(imported->second))
+        return imported->second;
+    if (should_tune(op))
+        return fastest_algorithm(context, plan, op, workspace_for(context.stream));
+    std::vector<cublasLtMatmulAlgo_t> best = plan.candidates(op, 1);
+    return best.empty() ? cublasLtMatmulAlgo_t{} : best[0];
+}
+
+void Products::multiply(const lyre_matmul &op) {
+    if (context.failed() || (!handle && !LYRE_CHECK_CUBLAS(context, cublasLtCreate(&handle))))
+        return;
+    std::string key = product_key(context, op);
+    auto [entry, is_new] = by_key.try_emplace(key, context, handle, op);
+    Product &product = entry->second;
+    if (is_new)
+        product.algorithm = choose(key, product.plan, op);
+    cudaStream_t stream = op.parameter_gradient ? context.fork() : context.stream;
+    void *workspace = workspace_for(stream);
+    if (context.failed())
+        return;
+    // This also keeps a choice that the heuristic made earlier, which a later run might tune.
+    if (should_tune(op))
+        choices[key] = product.algorithm;
+    check_cublas(context, product.plan.run(op, product.algorithm, workspace, stream), key.c_str());
+}
+
+char *Products::export_tuning() const {
+    if (choices.empty())
+        return nullptr;
+    char *text = strdup(format_choices(context, choices).c_str());
+    if (!text)
+        throw std::bad_alloc();
+    return text;
+}
+
+void Products::import_tuning(const char *text) {
+    if (!text || !context.variants.tune)
+        return;
+    context.recordings->forget();
+    for (const auto &[key, algorithm] : parse_choices(context, text)) {
+        choices[key] = algorithm;
+        by_key.erase(key);
+    }
+}
+
+void matmul(Context &context, const lyre_matmul &op) {
+    context.products->multiply(op);
+}
+
+} // namespace lyre

@@ -1,0 +1,107 @@
+#include "cuda/tuning.cuh"
+
+#include <algorithm>
+#include <limits>
+#include <sstream>
+
+#include "cuda/event.cuh"
+#include "cuda/kernels/kernels.cuh"
+
+namespace lyre {
+namespace {
+
+// A run tunes some 300 shapes, so each gets only a few milliseconds.
+constexpr int most_candidates = 8;
+constexpr int timed_rounds = 2;
+constexpr int launch_microseconds = 15;
+// A candidate must beat the heuristic's earlier ones by more than the timing's noise.
+constexpr double required_ratio = 0.98;
+// Below this, launch latency outweighs any difference between algorithms.
+constexpr double fewest_multiplications = 1e9;
+
+std::string heading(const Context &context) {
+    return "lyre cuBLASLt tuning 1, build " LYRE_BUILD_ID ", " + std::string(context.name) + ", " +
+           std::to_string(context.multiprocessors) + " multiprocessors, cuBLASLt " +
+           std::to_string(cublasLtGetVersion());
+}
+
+// Runs each algorithm once, back to back. One that cuBLASLt refuses takes forever.
+std::vector<double> time_each(Context &context, const ProductPlan &plan, const lyre_matmul &op,
+                              const std::vector<cublasLtMatmulAlgo_t> &algorithms,
+                              void *workspace) {
+    std::vector<double> seconds(algorithms.size());
+    std::vector<Timestamp> marks(algorithms.size() + 1);
+    hold_stream(context, launch_microseconds * static_cast<int>(algorithms.size()));
+    marks[0].record(context);
+    for (size_t i = 0; i < algorithms.size(); i++) {
+        if (plan.run(op, algorithms[i], workspace, context.stream) != CUBLAS_STATUS_SUCCESS)
+            seconds[i] = std::numeric_limits<double>::infinity();
+        marks[i + 1].record(context);
+    }
+    marks.back().wait(context);
+    for (size_t i = 0; i < algorithms.size(); i++)
+        seconds[i] += marks[i + 1].seconds_since(context, marks[i]);
+    return seconds;
+}
+
+} // namespace
+
+bool worth_tuning(const lyre_matmul &op) {
+    return static_cast<double>(op.m) * op.n * op.k * op.batches >= fewest_multiplications;
+}
+
+cublasLtMatmulAlgo_t fastest_algorithm(Context &context, const ProductPlan &plan,
+                                       const lyre_matmul &op, void *workspace) {
+    std::vector<cublasLtMatmulAlgo_t> algorithms = plan.candidates(op, most_candidates);
+    lyre_matmul trial = op;
+    if (op.addend == op.out)
+        trial.out = context.temporary(output_span_bytes(context, op));
+    context.synchronize(); // the side stream would disturb the timing
+    if (context.failed())
+        return {};
+    // The first round also loads the kernels; keeping each one's best time leaves that out.
+    std::vector<double> best = time_each(context, plan, trial, algorithms, workspace);
+    for (int round = 0; round < timed_rounds && !context.failed(); round++) {
+        std::vector<double> seconds = time_each(context, plan, trial, algorithms, workspace);
+        for (size_t i = 0; i < best.size(); i++)
+            best[i] = std::min(best[i], seconds[i]);
+    }
+    size_t fastest = 0;
+    for (size_t i = 1; i < best.size(); i++)
+        if (best[i] < required_ratio * best[fastest])
+            fastest = i;
+    return algorithms[fastest];
+}
+
+std::string format_choices(const Context &context, const Choices &choices) {
+    std::ostringstream text;
+    text << heading(context) << '\n' << std::hex;
+    for (const auto &[key, algorithm] : choices) {
+        text << key;
+        for (uint64_t word : algorithm.data)
+            text << ' ' << word;
+        text << " end\n";
+    }
+    return text.str();
+}
+
+Choices parse_choices(const Context &context, const char *text) {
+    Choices choices;
+    std::istringstream lines(text);
+    std::string line;
+    if (!std::getline(lines, line) || line != heading(context))
+        return choices;
+    while (std::getline(lines, line)) {
+        std::istringstream fields(line);
+        std::string key, end;
+        cublasLtMatmulAlgo_t algorithm{};
+        fields >> key >> std::hex;
+        for (uint64_t &word : algorithm.data)
+            fields >> word;
+        if (fields >> end && end == "end")
+            choices[key] = algorithm;
+    }
+    return choices;
+}
+
+} // namespace lyre
