@@ -1,0 +1,1 @@
+lyre_library(lyre_tokenizer lyre_core PkgConfig::utf8proc PkgConfig::xxhash)
