@@ -97,7 +97,8 @@ def exceptions(libraries: list[Utf8proc]) -> Iterator[str]:
             continue
         unsafe = [c for c in run if any(each.describe(c) != description for each in libraries)]
         if unsafe:
-            yield f"{{{unsafe[0]:#x}, {unsafe[-1]:#x}, {description.kind}, {description.to_lower}}},"
+            kind, to_lower, _ = description
+            yield f"{{{unsafe[0]:#x}, {unsafe[-1]:#x}, {kind}, {to_lower}}},"
 
 
 def main() -> None:

@@ -1,0 +1,227 @@
+#include "tests/support/support.h"
+
+#include <unistd.h>
+
+#include "checkpoints/checkpoint.h"
+#include "checkpoints/hub.h"
+#include "tests/checkpoints/mock_hub.h"
+
+#define REPOSITORY "hub/models--owner--tiny"
+
+static lyre_error error;
+static mock_hub hub;
+static lyre_path home, found;
+
+static int start(void **state) {
+    (void)state;
+    hub = (mock_hub){.folder = test_folder()};
+    lyre_architecture architecture = test_architecture(LYRE_DISTILBERT);
+    test_write_model(hub.folder.text, &architecture, 1, false);
+    mock_hub_start(&hub);
+    home = test_folder();
+    setenv("HF_HOME", home.text, 1);
+    setenv("HF_ENDPOINT", hub.endpoint, 1);
+    setenv("no_proxy", "*", 1);
+    unsetenv("HF_HUB_CACHE");
+    unsetenv("HF_HUB_OFFLINE");
+    unsetenv("HF_TOKEN");
+    return 0;
+}
+
+static int stop(void **state) {
+    (void)state;
+    mock_hub_stop(&hub);
+    return 0;
+}
+
+static bool resolve(const char *model) {
+    return lyre_resolve_model(model, NULL, &found, &error);
+}
+
+static void assert_arrived(const char *name) {
+    lyre_bytes served = test_read(hub.folder.text, name), cached = test_read(found.text, name);
+    assert_int_equal(cached.size, served.size);
+    assert_memory_equal(cached.data, served.data, served.size);
+    lyre_bytes_free(&served);
+    lyre_bytes_free(&cached);
+}
+
+static void assert_downloads(void) {
+    assert_ok(resolve("owner/tiny"), error);
+    assert_arrived("model.safetensors");
+}
+
+static void rename_served(const char *from, const char *to) {
+    assert_int_equal(
+        rename(test_path(hub.folder.text, from).text, test_path(hub.folder.text, to).text), 0);
+}
+
+static void a_model_is_downloaded_once_into_the_shared_cache(void **state) {
+    (void)state;
+    assert_downloads();
+    assert_string_equal(found.text,
+                        test_path(home.text, REPOSITORY "/snapshots/" MOCK_COMMIT).text);
+    assert_arrived("vocab.txt");
+    /* The hash is what `git hash-object` gives for tokenizer_config.json. */
+    assert_true(
+        lyre_folder_has(home.text, REPOSITORY "/blobs/dd43f9aa6e46e2ee4790a9d473843289557f41aa"));
+    hub.requests = 0;
+    assert_downloads();
+    assert_ok(resolve("owner/tiny@" MOCK_COMMIT), error);
+    setenv("HF_HUB_OFFLINE", "1", 1);
+    assert_downloads();
+    assert_int_equal(hub.requests, 0);
+}
+
+static void a_model_without_a_tokenizer_config_is_cached_too(void **state) {
+    (void)state;
+    rename_served("tokenizer_config.json", "unused.json");
+    assert_downloads();
+    hub.requests = 0;
+    assert_downloads();
+    assert_int_equal(hub.requests, 0);
+}
+
+static void the_hub_cache_variable_comes_first(void **state) {
+    (void)state;
+    lyre_path cache = test_folder();
+    setenv("HF_HUB_CACHE", cache.text, 1);
+    assert_downloads();
+    assert_true(lyre_folder_has(cache.text, "models--owner--tiny/refs/main"));
+}
+
+static void folders_and_offline_runs_never_reach_the_network(void **state) {
+    (void)state;
+    assert_ok(resolve(hub.folder.text), error);
+    assert_string_equal(found.text, hub.folder.text);
+    assert_fails(resolve(test_path(hub.folder.text, "config.json").text), error, "is a file");
+    assert_fails(resolve("runs/genre/model"), error, "no model folder");
+    assert_fails(resolve("../tiny-typo"), error, "no model folder");
+    assert_fails(resolve(""), error, "no model folder");
+    setenv("HF_HUB_OFFLINE", "TRUE", 1);
+    assert_fails(resolve("owner/tiny"), error, "HF_HUB_OFFLINE");
+    assert_int_equal(hub.requests, 0);
+}
+
+static void the_token_reaches_the_hub_and_not_the_storage(void **state) {
+    (void)state;
+    hub.needs_token = true;
+    assert_fails(resolve("owner/tiny"), error, "HF_TOKEN");
+    assert_int_equal(hub.requests, 1);
+    setenv("HF_TOKEN", MOCK_TOKEN "\r\n", 1);
+    assert_downloads();
+    assert_int_equal(hub.tokens_seen_by_storage, 0);
+}
+
+static void a_busy_hub_is_asked_again_and_a_cut_download_continues(void **state) {
+    (void)state;
+    hub.busy_answers = 1;
+    hub.cut_answers = 5; /* more than the tries allowed without progress */
+    assert_downloads();
+    assert_int_equal(hub.resumed_downloads, 5);
+}
+
+static void a_server_without_ranges_sends_the_file_again(void **state) {
+    (void)state;
+    hub.ignores_ranges = true;
+    hub.cut_answers = 1;
+    assert_downloads();
+}
+
+static void damaged_bytes_are_never_used(void **state) {
+    (void)state;
+    hub.damaged_answers = 100;
+    assert_fails(resolve("owner/tiny"), error, "keeps arriving damaged");
+    assert_false(
+        lyre_folder_has(home.text, REPOSITORY "/snapshots/" MOCK_COMMIT "/model.safetensors"));
+    hub.damaged_answers = 1;
+    assert_downloads();
+}
+
+static void an_earlier_process_is_continued_and_a_bad_blob_replaced(void **state) {
+    (void)state;
+    assert_downloads();
+    lyre_path link = test_path(found.text, "model.safetensors"), blob, incomplete;
+    assert_non_null(realpath(link.text, blob.text));
+    assert_ok(lyre_path_format(&incomplete, &error, "%s.incomplete", blob.text), error);
+    assert_int_equal(rename(blob.text, incomplete.text), 0); /* killed just before the rename */
+    assert_downloads();
+    assert_int_equal(hub.weight_downloads, 1);
+
+    assert_int_equal(rename(blob.text, incomplete.text), 0);
+    assert_int_equal(truncate(incomplete.text, 1000), 0);
+    assert_downloads();
+    assert_int_equal(hub.resumed_downloads, 1);
+
+    assert_int_equal(truncate(blob.text, 1000), 0);
+    assert_fails(lyre_checkpoint_open(found.text, &error), error, "Delete it");
+    assert_int_equal(unlink(link.text), 0);
+    assert_downloads();
+}
+
+static void *resolve_alone(void *succeeded) {
+    lyre_path folder;
+    lyre_error own_error;
+    *(bool *)succeeded = lyre_resolve_model("owner/tiny", NULL, &folder, &own_error);
+    return NULL;
+}
+
+static void two_at_once_share_one_download(void **state) {
+    (void)state;
+    assert_fails(resolve("owner/other"), error, "no such model"); /* starts libcurl in one thread */
+    pthread_t other;
+    bool other_succeeded = false;
+    assert_int_equal(pthread_create(&other, NULL, resolve_alone, &other_succeeded), 0);
+    assert_downloads();
+    pthread_join(other, NULL);
+    assert_true(other_succeeded);
+    assert_int_equal(hub.weight_downloads, 1);
+}
+
+static void shards_are_downloaded(void **state) {
+    (void)state;
+    rename_served("model.safetensors", "part-1.safetensors");
+    test_write(hub.folder.text, "model.safetensors.index.json",
+               "{\"weight_map\": {\"a\": \"part-1.safetensors\"}}");
+    assert_ok(resolve("owner/tiny"), error);
+    assert_arrived("part-1.safetensors");
+}
+
+static void a_model_that_cannot_be_used_says_why(void **state) {
+    (void)state;
+    assert_fails(resolve("owner/tiny@v2"), error, "no such model at revision v2");
+    hub.omits_hashes = true;
+    assert_fails(resolve("owner/tiny"), error, "cannot be checked");
+    hub.omits_hashes = false;
+    rename_served("model.safetensors", "pytorch_model.bin");
+    assert_fails(resolve("owner/tiny"), error, "has only pytorch_model.bin");
+
+    rename_served("pytorch_model.bin", "model.safetensors");
+    assert_ok(lyre_remove_tree(home.text, &error), error);
+    test_write(hub.folder.text, "config.json", "{\"model_type\": \"llama\"}");
+    assert_fails(resolve("owner/tiny"), error, "\"llama\"");
+    assert_int_equal(hub.weight_downloads, 0);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_setup_teardown(a_model_is_downloaded_once_into_the_shared_cache, start,
+                                        stop),
+        cmocka_unit_test_setup_teardown(a_model_without_a_tokenizer_config_is_cached_too, start,
+                                        stop),
+        cmocka_unit_test_setup_teardown(the_hub_cache_variable_comes_first, start, stop),
+        cmocka_unit_test_setup_teardown(folders_and_offline_runs_never_reach_the_network, start,
+                                        stop),
+        cmocka_unit_test_setup_teardown(the_token_reaches_the_hub_and_not_the_storage, start, stop),
+        cmocka_unit_test_setup_teardown(a_busy_hub_is_asked_again_and_a_cut_download_continues,
+                                        start, stop),
+        cmocka_unit_test_setup_teardown(a_server_without_ranges_sends_the_file_again, start, stop),
+        cmocka_unit_test_setup_teardown(damaged_bytes_are_never_used, start, stop),
+        cmocka_unit_test_setup_teardown(an_earlier_process_is_continued_and_a_bad_blob_replaced,
+                                        start, stop),
+        cmocka_unit_test_setup_teardown(two_at_once_share_one_download, start, stop),
+        cmocka_unit_test_setup_teardown(shards_are_downloaded, start, stop),
+        cmocka_unit_test_setup_teardown(a_model_that_cannot_be_used_says_why, start, stop),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

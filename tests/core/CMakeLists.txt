@@ -1,0 +1,3 @@
+lyre_test(test_files lyre_test_support)
+lyre_test(test_json lyre_test_support)
+lyre_test(test_memory lyre_test_support)

@@ -1,0 +1,5 @@
+lyre_test(test_encoder lyre_tokenizer lyre_test_support)
+lyre_test(test_tokenizer_files lyre_tokenizer lyre_test_support)
+
+add_executable(encode_texts encode_texts.c)
+target_link_libraries(encode_texts PRIVATE lyre_tokenizer)
