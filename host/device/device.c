@@ -1,7 +1,6 @@
 #include "host/device/device.h"
 
-#include <stdlib.h>
-
+#include "core/files.h"
 #include "core/numbers.h"
 #include "host/cpu/cpu.h"
 #include "host/device/cuda_library.h"
@@ -10,11 +9,9 @@
 static const char *gpu_allotment(void) {
     static const char *const names[] = {"SLURM_JOB_GPUS", "SLURM_STEP_GPUS", "SLURM_GPUS_ON_NODE",
                                         "PBS_GPUFILE"};
-    for (size_t i = 0; i < LYRE_COUNT(names); i++) {
-        const char *value = getenv(names[i]);
-        if (value && *value)
+    for (size_t i = 0; i < LYRE_COUNT(names); i++)
+        if (lyre_environment(names[i]))
             return names[i];
-    }
     return NULL;
 }
 

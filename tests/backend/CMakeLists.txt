@@ -14,3 +14,6 @@ add_executable(test_backend_cpu test_backend.c)
 target_compile_definitions(test_backend_cpu PRIVATE OPEN_DEVICE=lyre_cpu_open)
 target_link_libraries(test_backend_cpu PRIVATE backend_checks lyre_cpu OpenMP::OpenMP_C)
 add_test(NAME backend_cpu COMMAND test_backend_cpu)
+
+lyre_test(test_dropout lyre_test_support)
+lyre_test(test_steps lyre_test_support lyre_model lyre_device)

@@ -22,14 +22,15 @@ static double *copy_of(const double *values, size_t count) {
 static mirror mirror_of(const lyre_case *c, const lyre_values *first, bool plain_bf16) {
     mirror m = {c, .plain_bf16 = plain_bf16};
     for (int i = 0; i < c->tensor_count; i++)
-        m.memory.of[i] = copy_of(first->of[i], lyre_tensor_count(&c->tensors[i]));
+        m.memory.of[i] = copy_of(first->of[i], lyre_element_count(&c->tensors[i]));
     return m;
 }
 
 /* bf16 may have twice the plain version's error, and its gradients three times. The largest error
  * is one sample, in which the plain version can be lucky; so it counts as no less than rounding the
  * largest value can cost (2^-9 of it at the top of a binade), or than the typical error. */
-static lyre_distance limit_from(lyre_distance plain, const lyre_tensor *tensor, lyre_pass pass) {
+static lyre_distance limit_from(lyre_distance plain, const lyre_case_tensor *tensor,
+                                lyre_pass pass) {
     double factor = pass == LYRE_FORWARD ? 2 : 3;
     bool rounded = tensor->type == LYRE_TYPE_ELEMENT && plain.largest > 0;
     double largest = fmax(plain.largest, rounded ? 0x1p-9 : plain.relative);
@@ -48,8 +49,8 @@ static bool work_out_answers(lyre_case *c, answers *kept, lyre_error *error) {
         if (bf16)
             reference_run(&plain, pass);
         for (int i = 0; i < c->tensor_count; i++) {
-            const lyre_tensor *tensor = &c->tensors[i];
-            size_t count = lyre_tensor_count(tensor);
+            const lyre_case_tensor *tensor = &c->tensors[i];
+            size_t count = lyre_element_count(tensor);
             if (!(tensor->use & lyre_written_by(pass)) || !exact.memory.of[i])
                 continue;
             kept->after[pass].of[i] = copy_of(exact.memory.of[i], count);
@@ -73,7 +74,7 @@ static bool outputs_match(const lyre_case *c, lyre_pass pass, const lyre_values 
                           const answers *kept, bool verbose) {
     bool ok = true;
     for (int i = 0; i < c->tensor_count; i++) {
-        const lyre_tensor *tensor = &c->tensors[i];
+        const lyre_case_tensor *tensor = &c->tensors[i];
         const double *expected = kept->after[pass].of[i];
         lyre_distance limit = kept->limits[pass][i];
         lyre_error error;
@@ -83,7 +84,7 @@ static bool outputs_match(const lyre_case *c, lyre_pass pass, const lyre_values 
             ok = report(lyre_pass_name(pass), &error);
         } else if (verbose) {
             lyre_distance distance =
-                lyre_distance_between(actual->of[i], expected, lyre_tensor_count(tensor));
+                lyre_distance_between(actual->of[i], expected, lyre_element_count(tensor));
             printf("  %-8s %-18s relative %.2e of %.2e, largest %.2e of %.2e\n",
                    lyre_pass_name(pass), tensor->name, distance.relative, limit.relative,
                    distance.largest, limit.largest);

@@ -7,9 +7,9 @@
 #include "host/verify/cases/case.h"
 
 /* Allocates and fills a tensor. Its values depend only on its name and size. */
-void *lyre_case_add(lyre_case *c, lyre_tensor tensor);
+void *lyre_case_add(lyre_case *c, lyre_case_tensor tensor);
 #define LYRE_TENSOR(c, name, type, rows, columns, ...)                                             \
-    lyre_case_add(c, (lyre_tensor){name, LYRE_TYPE_##type, rows, columns, .use = __VA_ARGS__})
+    lyre_case_add(c, (lyre_case_tensor){name, LYRE_TYPE_##type, rows, columns, .use = __VA_ARGS__})
 
 /* A float parameter gradient: random where the case accumulates, else NaN. */
 float *lyre_case_add_gradient(lyre_case *c, const char *name, size_t rows, size_t columns);

@@ -1,15 +1,14 @@
 #include "host/verify/cases/case.h"
 
-#include <stdlib.h>
 #include <string.h>
+
+#include "core/memory.h"
 
 lyre_case *lyre_case_create(lyre_device *device, const lyre_operation *operation,
                             const lyre_shape *shape, lyre_error *error) {
-    lyre_case *c = calloc(1, sizeof *c);
-    if (!c) {
-        lyre_fail(error, "out of memory");
+    lyre_case *c = lyre_allocate(1, sizeof *c, error);
+    if (!c)
         return NULL;
-    }
     c->device = device;
     c->operation = operation;
     c->shape = *shape;
@@ -50,25 +49,25 @@ double lyre_case_bytes(const lyre_case *c, lyre_pass pass) {
     unsigned moves = pass == LYRE_FORWARD ? LYRE_FORWARD_UPDATES : LYRE_BACKWARD_UPDATES;
     double bytes = 0;
     for (int i = 0; i < c->tensor_count; i++) {
-        const lyre_tensor *tensor = &c->tensors[i];
+        const lyre_case_tensor *tensor = &c->tensors[i];
         double share = 1;
         if (tensor->touched)
-            share = (double)tensor->touched / (double)lyre_tensor_count(tensor);
+            share = (double)tensor->touched / (double)lyre_element_count(tensor);
         bytes +=
             __builtin_popcount(tensor->use & moves) * share * (double)lyre_tensor_bytes(c, tensor);
     }
     return bytes;
 }
 
-const lyre_tensor *lyre_case_find(const lyre_case *c, const char *name) {
+const lyre_case_tensor *lyre_case_find(const lyre_case *c, const char *name) {
     for (int i = 0; i < c->tensor_count; i++)
         if (strcmp(c->tensors[i].name, name) == 0)
             return &c->tensors[i];
     return NULL;
 }
 
-size_t lyre_tensor_bytes(const lyre_case *c, const lyre_tensor *tensor) {
-    size_t count = lyre_tensor_count(tensor);
+size_t lyre_tensor_bytes(const lyre_case *c, const lyre_case_tensor *tensor) {
+    size_t count = lyre_element_count(tensor);
     if (tensor->type == LYRE_TYPE_ELEMENT)
         return count * lyre_element_bytes(c->device);
     return tensor->type == LYRE_TYPE_BYTE ? count : 4 * count;

@@ -41,9 +41,9 @@ typedef enum {
     LYRE_TYPE_INTEGER, /* 32 bits, not negative */
     LYRE_TYPE_BYTE,
     LYRE_TYPE_RESULTS /* the three fields of lyre_step_results */
-} lyre_tensor_type;
+} lyre_value_type;
 
-/* Bits of lyre_tensor.use. */
+/* Bits of lyre_case_tensor.use. */
 enum {
     LYRE_FORWARD_READS = 1,
     LYRE_FORWARD_WRITES = 2,
@@ -58,14 +58,14 @@ enum {
 
 typedef struct {
     const char *name;
-    lyre_tensor_type type;
+    lyre_value_type type;
     size_t rows, columns;
     unsigned use;
     float mean, deviation;     /* of its first values; without a deviation they are NaN */
     size_t zero_from, zero_to; /* elements that are given as zero, or must come back exactly zero */
     size_t touched;            /* elements that a pass moves, where that is not all of them */
     char *memory;
-} lyre_tensor;
+} lyre_case_tensor;
 
 typedef struct lyre_case lyre_case;
 
@@ -90,7 +90,7 @@ struct lyre_case {
     lyre_step_inputs inputs;
     double flops[LYRE_PASS_COUNT]; /* in matrix products only */
     int tensor_count;
-    lyre_tensor tensors[LYRE_MAX_TENSORS];
+    lyre_case_tensor tensors[LYRE_MAX_TENSORS];
     union {
         struct {
             void *to;
@@ -131,12 +131,12 @@ void lyre_case_queue(lyre_case *c, lyre_pass pass);
 double lyre_case_bytes(const lyre_case *c, lyre_pass pass);
 
 /* NULL where the case has no such tensor. */
-const lyre_tensor *lyre_case_find(const lyre_case *c, const char *name);
-size_t lyre_tensor_bytes(const lyre_case *c, const lyre_tensor *tensor);
+const lyre_case_tensor *lyre_case_find(const lyre_case *c, const char *name);
+size_t lyre_tensor_bytes(const lyre_case *c, const lyre_case_tensor *tensor);
 size_t lyre_guard_bytes(const lyre_case *c);
 enum { LYRE_GUARD_BYTE = 0xFF };
 
-static inline size_t lyre_tensor_count(const lyre_tensor *tensor) {
+static inline size_t lyre_element_count(const lyre_case_tensor *tensor) {
     return tensor->rows * tensor->columns;
 }
 

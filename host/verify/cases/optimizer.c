@@ -5,7 +5,7 @@
 #include "host/verify/cases/build.h"
 
 /* A flat buffer whose word rows hold `blank` where their state lacks `bit`. */
-static float *add_sparse(lyre_case *c, lyre_tensor tensor, unsigned bit, double blank) {
+static float *add_sparse(lyre_case *c, lyre_case_tensor tensor, unsigned bit, double blank) {
     size_t count = c->arguments.adamw.step.count;
     double table = (double)c->shape.vocabulary * c->shape.hidden;
     tensor.type = LYRE_TYPE_FLOAT;
@@ -33,10 +33,10 @@ static void build_adamw(lyre_case *c) {
     op->results = lyre_case_add_results(c, 0.5);
     op->parameters =
         LYRE_TENSOR(c, "parameters", FLOAT, 1, count, LYRE_FORWARD_UPDATES, .deviation = 0.05F);
-    lyre_tensor first = {"first_moments", .use = LYRE_FORWARD_UPDATES, .deviation = unit / 8};
-    lyre_tensor second = {"second_moments", .use = LYRE_FORWARD_UPDATES, .mean = unit * unit / 16,
-                          .deviation = unit * unit / 64};
-    lyre_tensor gradients = {"gradients", .use = LYRE_FORWARD_READS, .deviation = unit};
+    lyre_case_tensor first = {"first_moments", .use = LYRE_FORWARD_UPDATES, .deviation = unit / 8};
+    lyre_case_tensor second = {"second_moments", .use = LYRE_FORWARD_UPDATES,
+                               .mean = unit * unit / 16, .deviation = unit * unit / 64};
+    lyre_case_tensor gradients = {"gradients", .use = LYRE_FORWARD_READS, .deviation = unit};
     op->first_moments = add_sparse(c, first, LYRE_WORD_HAS_MOMENTS, 0);
     op->second_moments = add_sparse(c, second, LYRE_WORD_HAS_MOMENTS, 0);
     op->gradients = add_sparse(c, gradients, LYRE_WORD_HAS_GRADIENT, NAN);

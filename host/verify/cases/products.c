@@ -20,7 +20,7 @@ static void run_round(lyre_case *c) {
 const lyre_operation lyre_round_case = {"round", {NULL}, build_round, {run_round}};
 
 /* Completes `tensor` as a batch of [rows, columns] matrices, side by side or one after another. */
-static lyre_operand add_matrices(lyre_case *c, lyre_tensor tensor, int rows, int columns,
+static lyre_operand add_matrices(lyre_case *c, lyre_case_tensor tensor, int rows, int columns,
                                  bool transposed, bool side_by_side) {
     size_t batches = c->arguments.matmul.batches;
     size_t stored_rows = transposed ? columns : rows;
@@ -41,7 +41,7 @@ static void build_matmul(lyre_case *c) {
                         .k = shape.k,
                         .batches = shape.batches ? shape.batches : 1,
                         .parameter_gradient = gradient};
-    lyre_tensor input = {.name = "a", .use = LYRE_FORWARD_READS, .deviation = 1};
+    lyre_case_tensor input = {.name = "a", .use = LYRE_FORWARD_READS, .deviation = 1};
     op->a = add_matrices(c, input, shape.m, shape.k, shape.transpose_a, true);
     input.name = "b";
     input.deviation = 1 / sqrtf((float)shape.k);
@@ -50,10 +50,10 @@ static void build_matmul(lyre_case *c) {
         op->bias = LYRE_TENSOR(c, "bias", ELEMENT, 1, shape.n, LYRE_FORWARD_READS, .deviation = 1);
 
     bool in_place = shape.addend && c->shape.in_place;
-    lyre_tensor output = {.name = "out",
-                          .type = gradient ? LYRE_TYPE_FLOAT : LYRE_TYPE_ELEMENT,
-                          .use = in_place ? LYRE_FORWARD_UPDATES : LYRE_FORWARD_WRITES,
-                          .deviation = in_place ? 1 : 0};
+    lyre_case_tensor output = {.name = "out",
+                               .type = gradient ? LYRE_TYPE_FLOAT : LYRE_TYPE_ELEMENT,
+                               .use = in_place ? LYRE_FORWARD_UPDATES : LYRE_FORWARD_WRITES,
+                               .deviation = in_place ? 1 : 0};
     lyre_operand out = add_matrices(c, output, shape.m, shape.n, false, !gradient);
     op->out = (void *)out.data;
     op->out_stride = out.stride;
@@ -61,7 +61,8 @@ static void build_matmul(lyre_case *c) {
     if (in_place) {
         op->addend = op->out;
     } else if (shape.addend) {
-        lyre_tensor addend = {"addend", output.type, .use = LYRE_FORWARD_READS, .deviation = 1};
+        lyre_case_tensor addend = {"addend", output.type, .use = LYRE_FORWARD_READS,
+                                   .deviation = 1};
         op->addend = add_matrices(c, addend, shape.m, shape.n, false, !gradient).data;
     }
     c->flops[LYRE_FORWARD] = 2.0 * op->batches * shape.m * shape.n * shape.k;

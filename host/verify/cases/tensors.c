@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/memory.h"
 #include "core/numbers.h"
 #include "host/verify/cases/build.h"
 
@@ -16,13 +17,12 @@ static size_t smaller(size_t a, size_t b) {
 }
 
 void *lyre_case_host_memory(lyre_case *c, size_t count, size_t size) {
-    void *memory = c->failed ? NULL : calloc(count, size);
-    if (!memory && !c->failed)
-        c->failed = !lyre_fail(&c->failure, "out of memory");
+    void *memory = c->failed ? NULL : lyre_allocate(count, size, &c->failure);
+    c->failed = !memory;
     return memory;
 }
 
-static void encode(const lyre_case *c, lyre_tensor_type type, const double *values, size_t count,
+static void encode(const lyre_case *c, lyre_value_type type, const double *values, size_t count,
                    void *bytes) {
     bool half = type == LYRE_TYPE_ELEMENT && c->device->precision == LYRE_BF16;
     bool rounded = type == LYRE_TYPE_ELEMENT && c->shape.bf16_inputs;
@@ -45,8 +45,8 @@ void lyre_case_fill(lyre_case *c, const char *name, size_t from, size_t to, cons
     void *bytes = period ? lyre_case_host_memory(c, period, sizeof(float)) : NULL;
     if (!bytes)
         return;
-    const lyre_tensor *tensor = lyre_case_find(c, name);
-    size_t size = lyre_tensor_bytes(c, tensor) / lyre_tensor_count(tensor);
+    const lyre_case_tensor *tensor = lyre_case_find(c, name);
+    size_t size = lyre_tensor_bytes(c, tensor) / lyre_element_count(tensor);
     char *start = tensor->memory + from * size;
     encode(c, tensor->type, pattern, period, bytes);
     c->device->ops->upload(c->device, start, bytes, period * size);
@@ -57,11 +57,11 @@ void lyre_case_fill(lyre_case *c, const char *name, size_t from, size_t to, cons
 }
 
 /* Sums of four uniform numbers: bell-shaped, cheap, and within 3.5 deviations of the mean. */
-static double *random_pattern(lyre_case *c, const lyre_tensor *tensor, size_t count) {
+static double *random_pattern(lyre_case *c, const lyre_case_tensor *tensor, size_t count) {
     uint64_t stream = 0;
     for (const char *letter = tensor->name; *letter; letter++)
         stream = stream * 131 + (uint64_t)*letter;
-    lyre_random random = lyre_random_seeded(lyre_tensor_count(tensor), stream);
+    lyre_random random = lyre_random_seeded(lyre_element_count(tensor), stream);
     double *pattern = lyre_case_host_memory(c, count, sizeof *pattern);
     double scale = tensor->deviation * sqrt(3) / 65536;
     for (size_t i = 0; pattern && i < count; i++) {
@@ -73,8 +73,8 @@ static double *random_pattern(lyre_case *c, const lyre_tensor *tensor, size_t co
     return pattern;
 }
 
-static void fill_first_values(lyre_case *c, const lyre_tensor *tensor) {
-    size_t count = lyre_tensor_count(tensor);
+static void fill_first_values(lyre_case *c, const lyre_case_tensor *tensor) {
+    size_t count = lyre_element_count(tensor);
     if (tensor->deviation > 0) {
         size_t period = smaller(count, RANDOM_PERIOD);
         double *pattern = random_pattern(c, tensor, period);
@@ -90,7 +90,7 @@ static void fill_first_values(lyre_case *c, const lyre_tensor *tensor) {
     }
 }
 
-static void allocate(lyre_case *c, lyre_tensor tensor) {
+static void allocate(lyre_case *c, lyre_case_tensor tensor) {
     if (c->tensor_count == LYRE_MAX_TENSORS) {
         c->failed = !lyre_fail(&c->failure, "%s has too many tensors", c->operation->name);
         return;
@@ -112,8 +112,8 @@ static void allocate(lyre_case *c, lyre_tensor tensor) {
     free(poison);
 }
 
-void *lyre_case_add(lyre_case *c, lyre_tensor tensor) {
-    if (lyre_tensor_count(&tensor) == 0)
+void *lyre_case_add(lyre_case *c, lyre_case_tensor tensor) {
+    if (lyre_element_count(&tensor) == 0)
         return NULL;
     if (!c->failed && !lyre_case_find(c, tensor.name))
         allocate(c, tensor);

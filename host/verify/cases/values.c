@@ -12,11 +12,11 @@ void lyre_values_free(lyre_values *values) {
     *values = (lyre_values){0};
 }
 
-static void decode(const lyre_case *c, const lyre_tensor *tensor, const void *bytes,
+static void decode(const lyre_case *c, const lyre_case_tensor *tensor, const void *bytes,
                    double *values) {
-    lyre_tensor_type type = tensor->type;
+    lyre_value_type type = tensor->type;
     bool half = type == LYRE_TYPE_ELEMENT && c->device->precision == LYRE_BF16;
-    size_t count = lyre_tensor_count(tensor);
+    size_t count = lyre_element_count(tensor);
     for (size_t i = 0; i < count; i++) {
         if (half)
             values[i] = lyre_from_bf16(((const uint16_t *)bytes)[i]);
@@ -29,8 +29,8 @@ static void decode(const lyre_case *c, const lyre_tensor *tensor, const void *by
     }
 }
 
-static bool guards_hold(const lyre_tensor *tensor, const uint8_t *start, size_t bytes, size_t guard,
-                        lyre_error *error) {
+static bool guards_hold(const lyre_case_tensor *tensor, const uint8_t *start, size_t bytes,
+                        size_t guard, lyre_error *error) {
     for (size_t i = 0; i < guard; i++) {
         if (start[bytes + i] != LYRE_GUARD_BYTE)
             return lyre_fail(error, "%s was written %zu bytes past its end", tensor->name, i);
@@ -42,13 +42,13 @@ static bool guards_hold(const lyre_tensor *tensor, const uint8_t *start, size_t 
 }
 
 static bool read_tensor(lyre_case *c, int index, lyre_values *values, lyre_error *error) {
-    const lyre_tensor *tensor = &c->tensors[index];
+    const lyre_case_tensor *tensor = &c->tensors[index];
     size_t guard = lyre_guard_bytes(c);
     size_t bytes = lyre_tensor_bytes(c, tensor);
     bool wanted = !(tensor->use & LYRE_OPAQUE);
     uint8_t *copy = malloc(bytes + 2 * guard);
     if (wanted)
-        values->of[index] = malloc(lyre_tensor_count(tensor) * sizeof(double));
+        values->of[index] = malloc(lyre_element_count(tensor) * sizeof(double));
     if (!copy || (wanted && !values->of[index])) {
         free(copy);
         return lyre_fail(error, "out of memory");
@@ -101,7 +101,7 @@ lyre_distance lyre_distance_between(const double *actual, const double *expected
     return (lyre_distance){sqrt(error_squares / squares), largest_error / largest};
 }
 
-static bool fail_at(const lyre_tensor *tensor, size_t index, const double *actual,
+static bool fail_at(const lyre_case_tensor *tensor, size_t index, const double *actual,
                     const double *expected, lyre_error *error) {
     return lyre_fail(error, "%s[%zu, %zu] of [%zu, %zu] is %.7g but should be %.7g", tensor->name,
                      index / tensor->columns, index % tensor->columns, tensor->rows,
@@ -109,9 +109,9 @@ static bool fail_at(const lyre_tensor *tensor, size_t index, const double *actua
 }
 
 /* Where the errors lie says more about a kernel's fault than the worst of them does. */
-static bool fail_with_spread(const lyre_tensor *tensor, const double *actual,
+static bool fail_with_spread(const lyre_case_tensor *tensor, const double *actual,
                              const double *expected, lyre_error *error) {
-    size_t count = lyre_tensor_count(tensor);
+    size_t count = lyre_element_count(tensor);
     size_t worst = 0;
     double largest = 0;
     for (size_t i = 0; i < count; i++) {
@@ -136,9 +136,9 @@ static bool fail_with_spread(const lyre_tensor *tensor, const double *actual,
                      last / tensor->columns, last % tensor->columns);
 }
 
-bool lyre_tensor_matches(const lyre_tensor *tensor, const double *actual, const double *expected,
-                         lyre_distance limit, lyre_error *error) {
-    size_t count = lyre_tensor_count(tensor);
+bool lyre_tensor_matches(const lyre_case_tensor *tensor, const double *actual,
+                         const double *expected, lyre_distance limit, lyre_error *error) {
+    size_t count = lyre_element_count(tensor);
     lyre_distance distance = lyre_distance_between(actual, expected, count);
     if (!(distance.relative <= limit.relative && distance.largest <= limit.largest)) {
         fail_with_spread(tensor, actual, expected, error);

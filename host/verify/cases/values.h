@@ -27,8 +27,8 @@ lyre_distance lyre_distance_between(const double *actual, const double *expected
 
 /* Fails, naming the tensor and its worst element, unless the distance is within `limit`, the same
  * elements are finite, and the tensor's zero range is exactly zero. */
-bool lyre_tensor_matches(const lyre_tensor *tensor, const double *actual, const double *expected,
-                         lyre_distance limit, lyre_error *error);
+bool lyre_tensor_matches(const lyre_case_tensor *tensor, const double *actual,
+                         const double *expected, lyre_distance limit, lyre_error *error);
 
 static inline const char *lyre_pass_name(lyre_pass pass) {
     return pass == LYRE_FORWARD ? "forward" : "backward";

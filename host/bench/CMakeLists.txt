@@ -1,0 +1,1 @@
+lyre_library(lyre_bench lyre_cases lyre_device lyre_model lyre_checkpoints PkgConfig::jansson)
