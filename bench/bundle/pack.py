@@ -1,0 +1,145 @@
+"""Packs a build, its libraries and a songs file into one folder for a GPU node."""
+
+import argparse
+import hashlib
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from huggingface_hub import snapshot_download
+
+from bench.bundle import linking, models
+
+REPOSITORY = Path(__file__).resolve().parents[2]
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "lyre" / "bundle"
+MIB = 2**20
+LIMIT_MIB = 36  # without MiniLM's weights
+
+PROGRAMS = [
+    "train_gpu",
+    "lyre",
+    "liblyre_cuda.so",
+    "test_backend",
+    "test_backend_cpu",
+    "model_probe",
+]
+SOURCES = ["bench/**/*.py", "tests/parity/*.py", "examples/song*", "genre.cfg", "pyproject.toml"]
+MODELS = {
+    "distilbert": "distilbert/distilbert-base-uncased",
+    "minilm": "sentence-transformers/all-MiniLM-L6-v2",
+}
+ENTRY_POINT = "from bench.bundle.run import main\n\nmain()\n"
+
+
+def cached(name: str, sources: Iterable[Path], make: Callable[[Path], None]) -> Path:
+    """Calls `make` only if a source has changed since the last time."""
+    stamps = [(str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in sources]
+    path = CACHE / f"{hashlib.sha256(repr(stamps).encode()).hexdigest()[:16]}-{name}"
+    if not path.exists():
+        print(f"Compressing {name}, once", file=sys.stderr)
+        CACHE.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=CACHE) as folder:
+            make(Path(folder) / name)
+            (Path(folder) / name).rename(path)
+    return path
+
+
+def write_archive(out: Path, folder: str, files: dict[str, Path], level: int) -> None:
+    """The files under their new names. Those for bin/ are given the bundle's run path."""
+    copy = linking.copy_with_run_path if folder == "bin" else shutil.copyfile
+    with tempfile.TemporaryDirectory() as staging:
+        for name, source in files.items():
+            target = Path(staging, folder, name)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            copy(source, target)
+        compressor = f"--use-compress-program=xz -{level} --threads=0"
+        subprocess.run(["tar", "-cf", out, compressor, "-C", staging, folder], check=True)
+
+
+def cached_archive(folder: str, files: dict[str, Path]) -> Path:
+    name = f"{folder}.tar.xz"
+    return cached(name, files.values(), lambda out: write_archive(out, folder, files, level=6))
+
+
+def find_programs(build: Path) -> dict[str, Path]:
+    programs = {name: build / "bin" / name for name in PROGRAMS if (build / "bin" / name).exists()}
+    if not programs:
+        sys.exit(f"{build}/bin holds no programs: run ./quickstart.sh build, or pass --build")
+    for name in PROGRAMS:
+        if name not in programs:
+            print(f"{name} is not built, so the stages that need it will fail", file=sys.stderr)
+    return programs
+
+
+def describe_commit() -> str:
+    command = ["git", "-C", str(REPOSITORY), "describe", "--always", "--dirty", "--exclude=*"]
+    return subprocess.run(command, capture_output=True, text=True).stdout.strip() or "unknown"
+
+
+def fetch(model: str, names: list[str]) -> Path:
+    return Path(snapshot_download(MODELS[model], allow_patterns=names))
+
+
+def pack(build: Path, songs: Path, with_minilm: bool, out: Path) -> None:
+    programs = find_programs(build)
+    write_archive(out / "bin.tar.xz", "bin", programs, level=2)
+    libraries = linking.libraries_to_carry(programs.values())
+    shutil.copyfile(cached_archive("lib", libraries), out / "lib.tar.xz")
+
+    inputs = {"songs.csv": songs}
+    for model in MODELS if with_minilm else ["distilbert"]:
+        folder = fetch(model, models.TEXT_FILES)
+        inputs |= {f"{model}/{name}": folder / name for name in models.TEXT_FILES}
+    shutil.copyfile(cached_archive("inputs", inputs), out / "inputs.tar.xz")
+
+    for source in (path for pattern in SOURCES for path in REPOSITORY.glob(pattern)):
+        target = out / source.relative_to(REPOSITORY)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(source, target)
+    (out / "__main__.py").write_text(ENTRY_POINT)
+    (out / "manifest.json").write_text(
+        json.dumps({"commit": describe_commit(), "songs": songs.name})
+    )
+    if (size := size_in_mib(out)) > LIMIT_MIB:
+        sys.exit(f"The bundle would take {size:.1f} MiB, over {LIMIT_MIB}: pass fewer songs")
+
+    if with_minilm:
+        weights = fetch("minilm", ["model.safetensors"]) / "model.safetensors"
+        packed = cached("minilm.npz", [weights], lambda path: models.quantize(weights, path))
+        shutil.copyfile(packed, out / "minilm.npz")
+
+
+def size_in_mib(folder: Path) -> float:
+    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file()) / MIB
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python3 -m bench.bundle.pack", description=__doc__)
+    parser.add_argument("songs", type=Path, help="a CSV file with the columns lyrics and tag")
+    parser.add_argument("--build", type=Path, default=REPOSITORY / "build", help="a build folder")
+    parser.add_argument("--out", type=Path, default=REPOSITORY / "bundle")
+    parser.add_argument("--minilm", action="store_true", help="add real weights, to show learning")
+    options = parser.parse_args()
+    out: Path = options.out.resolve()
+    if not options.songs.is_file():
+        parser.error(f"{options.songs} is not a file")
+    if out.exists() and not (out / "lib.tar.xz").exists() and any(out.iterdir()):
+        parser.error(f"{out} holds something other than a bundle: choose another --out")
+    if not shutil.which("patchelf"):
+        parser.error("patchelf is missing: apt-get install patchelf")
+
+    with tempfile.TemporaryDirectory() as folder:
+        pack(options.build, options.songs.resolve(), options.minilm, Path(folder))
+        shutil.rmtree(out, ignore_errors=True)
+        shutil.copytree(folder, out)
+    out.chmod(0o755)
+    print(f"{out}: {size_in_mib(out):.1f} MiB. On the node, run: python3 {out.name} --out results")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,87 @@
+"""The first stage: unpacks the bundle and writes the models and songs that the others read."""
+
+import csv
+import itertools
+import shutil
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from importlib import metadata
+from pathlib import Path
+
+from bench.bundle import linking, models, programs
+from bench.bundle.job import BUNDLE, Job, Node
+
+
+def unpack(job: Job, name: str) -> None:
+    job.run("tar", "-xf", BUNDLE / f"{name}.tar.xz", "--no-same-owner", "-C", job.node.root)
+
+
+def write_models(node: Node) -> None:
+    inputs = node.root / "inputs"
+    shape = models.TINY_SHAPE if node.scale.tiny_model else {}
+    models.write_random_distilbert(inputs / "distilbert", node.model("tiny"), models.TINY_SHAPE)
+    models.write_random_distilbert(inputs / "distilbert", node.model("distilbert"), shape)
+    if (BUNDLE / "minilm.npz").exists():
+        models.copy_text_files(inputs / "minilm", node.model("minilm"))
+        models.expand(BUNDLE / "minilm.npz", node.model("minilm") / "model.safetensors")
+
+
+def write_csv(path: Path, header: list[str], rows: Iterable[Iterable[object]]) -> None:
+    with path.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.writer(file)
+        writer.writerow(header)
+        writer.writerows(rows)
+
+
+def write_songs(job: Job) -> None:
+    """The split comes from a tiny run on the CPU, which no fault on the card can stop."""
+    node = job.node
+    cleaned = job.run(node.program("lyre"), "clean", node.songs, "--format", "jsonl", capture=True)
+    lyrics = [song["lyrics"] for song in programs.parse_json_lines(cleaned)]
+    settings = {"train.max_steps": 1, "model.max_tokens": 16}
+    run = programs.train(job, "split", "tiny", settings, on_cpu=True)
+    songs = [
+        (song["row"], song["split"], song["label"], lyrics[int(song["row"]) - 1])
+        for song in programs.read_csv(run / "split.csv")
+    ]
+    write_csv(node.split_songs, ["row", "split", "label", "lyrics"], songs)
+    repeated = itertools.islice(itertools.cycle(songs), node.scale.catalogue_songs)
+    write_csv(node.catalogue, ["lyrics"], (song[-1:] for song in repeated))
+    job.results["training_songs"] = sum(song[1] == "train" for song in songs)
+
+
+def describe_machine(job: Job) -> None:
+    job.results |= {"device": "CPU", "driver": None}
+    job.results |= {package: metadata.version(package) for package in ("torch", "transformers")}
+    if job.node.device == "cuda" and shutil.which("nvidia-smi"):
+        query = ["--query-gpu=name,driver_version", "--format=csv,noheader"]
+        first_card = job.run("nvidia-smi", *query, capture=True).splitlines()[0]
+        job.results["device"], job.results["driver"] = first_card.rsplit(", ", 1)
+
+
+def list_foreign_libraries(job: Job) -> None:
+    """Those, besides glibc, that the loader would take from the node or cannot find."""
+    root = job.node.root.resolve()
+    job.results["foreign_libraries"] = sorted(
+        {
+            name
+            for program in (root / "bin").iterdir()
+            for name, path in linking.resolve(program).items()
+            if not linking.GLIBC.match(name)
+            and not (path and path.parent.resolve() == root / "lib")
+        }
+    )
+
+
+def prepare(job: Job) -> None:
+    with ThreadPoolExecutor() as pool:
+        archives = [pool.submit(unpack, job, name) for name in ("lib", "bin")]
+        unpack(job, "inputs")
+        write_models(job.node)
+        for archive in archives:
+            archive.result()
+    linking.link_pytorch_libraries(job.node.root / "lib")
+    with job.part("machine"):
+        describe_machine(job)
+    list_foreign_libraries(job)
+    write_songs(job)

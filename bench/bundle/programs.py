@@ -1,0 +1,66 @@
+"""The command lines of Lyre's programs, and the files that they write."""
+
+import csv
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+from bench.bundle.job import BUNDLE, Job, Results, StageError
+
+
+def read_csv(path: Path) -> list[dict[str, str]]:
+    csv.field_size_limit(2**31 - 1)
+    with path.open(newline="", encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+def parse_json_lines(text: str) -> list[Results]:
+    return [json.loads(line) for line in text.split("\n") if line]
+
+
+def join_kernels(*choices: str) -> str:
+    """A later choice overrides an earlier one."""
+    return ",".join(choice for choice in choices if choice)
+
+
+def train(
+    job: Job,
+    name: str,
+    model: str,
+    settings: Results,
+    *,
+    on_cpu: bool = False,
+    kernels: str = "",
+    under: Sequence[object] = (),
+) -> Path:
+    """Runs train_gpu on the packed songs, perhaps `under` a tool. Returns the run folder."""
+    node, run = job.node, job.folder / name
+    settings = {"model.max_tokens": node.scale.max_tokens, "train.validate": "false"} | settings
+    if not on_cpu and (chosen := join_kernels(node.kernels, kernels)):
+        settings["train.kernels"] = chosen
+    job.run(
+        *(*under, node.program("train_gpu"), "--config", BUNDLE / "genre.cfg"),
+        *("--data", node.songs, "--model", node.model(model), "--out", run),
+        *("--device", "cpu" if on_cpu else node.device),
+        *(word for key, value in settings.items() for word in ("--set", f"{key}={value}")),
+    )
+    return run
+
+
+def read_report(run: Path) -> Results:
+    report: Results = json.loads((run / "report.json").read_text())
+    return report
+
+
+def read_steps(run: Path) -> list[Results]:
+    """The training lines of metrics.jsonl."""
+    lines = parse_json_lines((run / "metrics.jsonl").read_text())
+    return [line for line in lines if "loss" in line]
+
+
+def require_peers_split(job: Job, run: Path) -> None:
+    def assignments(path: Path) -> list[tuple[str, str, str]]:
+        return [(song["row"], song["split"], song["label"]) for song in read_csv(path)]
+
+    if assignments(run / "split.csv") != assignments(job.node.split_songs):
+        raise StageError("the run's split is not the one that the peers were given")

@@ -1,0 +1,139 @@
+"""The results as plain tables."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from bench.bundle.job import Results
+
+MIB = 2**20
+
+
+def cell(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
+    return "-" if value is None else str(value)
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """Names on the left, figures on the right. A table with no rows is left out."""
+    body = [[cell(value) for value in row] for row in rows]
+    if not body:
+        return ""
+    widths = [max(map(len, column)) for column in zip(header, *body, strict=True)]
+    lines = [
+        "  ".join([line[0].ljust(widths[0]), *map(str.rjust, line[1:], widths[1:])])
+        for line in [header, *body]
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def join(tables: Iterable[str]) -> str:
+    return "\n".join(text for text in tables if text)
+
+
+def mebibytes(measurement: Results) -> int | None:
+    peak = measurement["peak_device_bytes"]
+    return round(peak / MIB) if peak else None
+
+
+def training_rows(results: Results) -> Iterator[list[object]]:
+    named = [
+        (f"lyre, {caches} caches", int(size), run)
+        for size, runs in results.get("headline", {}).items()
+        for caches, run in runs.items()
+    ]
+    named += [
+        (each["variant"], each["batch_size"], each)
+        for each in results.get("race", {}).get("measurements", [])
+        if each["peer"] != "predict"
+    ]
+    for name, size, each in sorted(named, key=lambda row: (row[1], -row[2]["tokens_per_second"])):
+        rates = [each["songs_per_second"], each["tokens_per_second"]]
+        times = [each.get("seconds_to_first_step"), each.get("whole_run_seconds")]
+        yield [name, size, *rates, mebibytes(each), *times]
+
+
+def prediction_rows(results: Results) -> Iterator[list[object]]:
+    if "one_song_seconds" in (ours := results.get("predict", {})):
+        yield ["lyre, whole process", ours["songs"], ours["seconds"], ours["songs_per_second"]]
+        yield ["lyre, whole process", 1, ours["one_song_seconds"], None]
+    for each in results.get("race", {}).get("measurements", []):
+        if each["peer"] == "predict":
+            name = f"{each['variant']}, loaded"
+            yield [name, each["songs"], each["seconds"], each["songs_per_second"]]
+
+
+def headline(document: Results) -> str:
+    results = document["results"]
+    ratios = [f"speedup_over_{peer}" for peer in "abcd"] + ["memory_over_c"]
+    failures = [
+        f"{name}: {failure}\n"
+        for name, stage in document["stages"].items()
+        for failure in stage.get("failures", [])
+    ]
+    return join(
+        [
+            f"{document.get('device')}, driver {document.get('driver')}, {document['commit']}\n",
+            table(
+                ["training", "batch", "songs/s", "tokens/s", "MiB", "first step s", "whole run s"],
+                training_rows(results),
+            ),
+            table(["prediction", "songs", "seconds", "songs/s"], prediction_rows(results)),
+            table(
+                ["learning", "steps", "test accuracy", "test loss"],
+                (
+                    [name, *(results[stage][key] for key in ("steps", "accuracy", "loss"))]
+                    for stage, name in (("learn", "lyre"), ("peer-learn", "PyTorch"))
+                    if stage in results
+                ),
+            ),
+            table(
+                ["batch", *ratios],
+                ([size, *map(each.get, ratios)] for size, each in document["ratios"].items()),
+            ),
+            f"train_speedup {cell(document['train_speedup'])}, "
+            f"predict_speedup {cell(document['predict_speedup'])}\n",
+            "".join(failures),
+        ]
+    )
+
+
+def kernel_tables(bench: Results) -> Iterator[str]:
+    yield table(["ceiling", "measured"], bench.get("ceilings", {}).items())
+    for batch in bench.get("batches", []):
+        yield table(
+            [f"kernel at batch {batch['batch_size']}", "calls", "us", "floor us", "ms a step"],
+            (
+                [k["name"], k["calls"], 1e6 * k["seconds"], 1e6 * k["floor_seconds"]]
+                + [1e3 * k["seconds"] * k["calls"]]
+                for k in batch.get("kernels", [])
+            ),
+        )
+
+
+def details(document: Results) -> str:
+    results = document["results"]
+    swept = results.get("sweep", {}).get("kernels", [])
+    steps = results.get("sweep-steps", {})
+    counters = results.get("ncu", {}).get("kernels", [])
+    return join(
+        [
+            *kernel_tables(results.get("bench", {})),
+            table(
+                ["kernel", "batch", "variants", "us"],
+                (
+                    [
+                        k["name"],
+                        k["batch_size"],
+                        k["variants"],
+                        k.get("error") or 1e6 * k["seconds"],
+                    ]
+                    for k in sorted(swept, key=lambda k: (k["batch_size"], k["name"]))
+                ),
+            ),
+            table(
+                ["tokens/s at batch", *next(iter(steps.values()), {})],
+                ([name, *rates.values()] for name, rates in steps.items()),
+            ),
+            table(list(counters[0]) if counters else [], (list(k.values()) for k in counters)),
+        ]
+    )

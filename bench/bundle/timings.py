@@ -1,0 +1,103 @@
+"""The stages that time Lyre. Each has the card to itself."""
+
+import json
+import shutil
+import time
+from pathlib import Path
+
+from bench.bundle import programs
+from bench.bundle.job import Job, Results, StageError
+
+
+def timed_training(job: Job, name: str, batch_size: int) -> Results:
+    scale = job.node.scale
+    settings = {"train.max_steps": scale.steps, "train.batch_size": batch_size}
+    start = time.perf_counter()
+    run = programs.train(job, name, "distilbert", settings | {"train.log_steps": 10})
+    wall_seconds = time.perf_counter() - start
+    programs.require_peers_split(job, run)
+    report, steps = programs.read_report(run), programs.read_steps(run)
+    first, last = next(line for line in steps if line["step"] >= scale.warm_up_steps), steps[-1]
+    seconds = last["train_seconds"] - first["train_seconds"]
+    shutil.copyfile(run / "metrics.jsonl", job.log.with_name(f"{name}.metrics.jsonl"))
+    shutil.rmtree(run)
+    return {
+        "timed_steps": last["step"] - first["step"],
+        "tokens_per_second": (last["tokens"] - first["tokens"]) / seconds,
+        "songs_per_second": (last["songs"] - first["songs"]) / seconds,
+        "tokens_per_second_from_step_one": last["tokens"] / last["train_seconds"],
+        "whole_run_seconds": wall_seconds,
+        "last_loss": last["loss"],
+    } | {key: report[key] for key in ("seconds_to_first_step", "peak_device_bytes", "precision")}
+
+
+def headline(job: Job) -> None:
+    """train_gpu as users run it: once with empty caches, then with what that run left in them."""
+    for size in job.node.scale.batch_sizes:
+        job.environment["XDG_CACHE_HOME"] = job.folder / f"cache-{size}"
+        runs = job.results[str(size)] = {}
+        with job.part(f"batch {size}"):
+            for caches in ("cold", "warm"):
+                runs[caches] = timed_training(job, f"batch-{size}-{caches}", size)
+
+
+def time_prediction(job: Job, run: Path, songs: Path, count: int) -> float:
+    node = job.node
+    command = [node.program("lyre"), "predict", "--model", run, songs, "--format", "jsonl"]
+    start = time.perf_counter()
+    output = job.run(*command, "--device", node.device, capture=True)
+    seconds = time.perf_counter() - start
+    if (records := output.count("\n")) != count:
+        raise StageError(f"{count} songs gave {records} records")
+    return seconds
+
+
+def predict(job: Job) -> None:
+    """The whole process, from the file to the results. One song alone shows its start-up."""
+    run = programs.train(job, "run", "distilbert", {"train.max_steps": 1})
+    count, one_song = job.node.scale.catalogue_songs, job.folder / "song.txt"
+    one_song.write_text(programs.read_csv(job.node.split_songs)[0]["lyrics"], encoding="utf-8")
+    job.results["songs"] = count
+    job.results["cold_seconds"] = time_prediction(job, run, job.node.catalogue, count)
+    job.results["seconds"] = time_prediction(job, run, job.node.catalogue, count)
+    job.results["songs_per_second"] = count / job.results["seconds"]
+    job.results["one_song_seconds"] = time_prediction(job, run, one_song, 1)
+
+
+def run_bench(job: Job, *options: object, kernels: str = "") -> Results:
+    node, out = job.node, job.folder / "bench.json"
+    chosen = programs.join_kernels(node.kernels, kernels)
+    job.run(
+        *(node.program("lyre"), "bench", "--device", node.device, "--json", out, *options),
+        *("--shape", "tiny" if node.scale.tiny_model else "distilbert"),
+        *("--max-tokens", node.scale.max_tokens, *(["--variants", chosen] if chosen else [])),
+    )
+    result: Results = json.loads(out.read_text())
+    return result
+
+
+def every_batch_size(job: Job) -> list[object]:
+    return [word for size in job.node.scale.batch_sizes for word in ("--batch-size", size)]
+
+
+def bench(job: Job) -> None:
+    """The ceilings, each kernel beside its floor, and where one step's time goes."""
+    parts = ["ceilings", "training", "inference", "kernels", "profile"]
+    options = [word for part in parts for word in ("--part", part)]
+    job.results |= run_bench(job, *options, *every_batch_size(job))
+
+
+def sweep(job: Job) -> None:
+    """Each variant's kernels alone."""
+    job.results["kernels"] = run_bench(job, "--sweep", *every_batch_size(job))["sweep"]
+
+
+def sweep_steps(job: Job) -> None:
+    """Whole training steps under each variant. The first changes nothing, and is the yardstick."""
+    for kernels in ["", *job.node.sweep]:
+        with job.part(kernels or "defaults"):
+            result = run_bench(job, "--part", "training", *every_batch_size(job), kernels=kernels)
+            job.results[kernels or "defaults"] = {
+                str(batch["batch_size"]): batch["training"]["tokens_per_second"]
+                for batch in result["batches"]
+            }

@@ -1,0 +1,1 @@
+"""PyTorch and transformers doing Lyre's jobs, with every fair advantage."""
