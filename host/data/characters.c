@@ -1,0 +1,129 @@
+#include "host/data/characters.h"
+
+#include <utf8proc.h>
+
+#include "core/numbers.h"
+#include "host/data/text.h"
+
+enum { DROPPED = -1, FULL_WIDTH_SHIFT = 0xFF01 - '!' };
+
+/* Lyric sites watermark their text with these. */
+static const struct {
+    int32_t cyrillic;
+    char latin;
+} look_alikes[] = {
+    {0x430, 'a'}, {0x441, 'c'}, {0x435, 'e'}, {0x456, 'i'}, {0x458, 'j'}, {0x43E, 'o'},
+    {0x440, 'p'}, {0x455, 's'}, {0x445, 'x'}, {0x443, 'y'}, {0x410, 'A'}, {0x412, 'B'},
+    {0x421, 'C'}, {0x415, 'E'}, {0x41D, 'H'}, {0x406, 'I'}, {0x408, 'J'}, {0x41A, 'K'},
+    {0x41C, 'M'}, {0x41E, 'O'}, {0x420, 'P'}, {0x405, 'S'}, {0x422, 'T'}, {0x425, 'X'},
+};
+
+static bool is_cyrillic(int32_t character) {
+    return character >= 0x400 && character <= 0x52F;
+}
+
+static char latin_twin(int32_t character) {
+    for (size_t i = 0; i < LYRE_COUNT(look_alikes); i++)
+        if (look_alikes[i].cyrillic == character)
+            return look_alikes[i].latin;
+    return 0;
+}
+
+/* Returns the width. A byte that is not UTF-8 comes back alone, as a control character. */
+static size_t read_character(const char *at, const char *end, int32_t *character) {
+    ssize_t width = utf8proc_iterate((const uint8_t *)at, end - at, character);
+    if (width > 0)
+        return (size_t)width;
+    *character = 0;
+    return 1;
+}
+
+static int32_t plain_form(int32_t character) {
+    if (character == '\t')
+        return ' ';
+    if ((character >= '\n' && character <= '\r') || character == 0x85)
+        return '\n';
+    if (character >= '!' + FULL_WIDTH_SHIFT && character <= '~' + FULL_WIDTH_SHIFT)
+        return character - FULL_WIDTH_SHIFT;
+    switch (utf8proc_category(character)) {
+    case UTF8PROC_CATEGORY_ZS:
+        return ' ';
+    case UTF8PROC_CATEGORY_ZL:
+    case UTF8PROC_CATEGORY_ZP:
+        return '\n';
+    case UTF8PROC_CATEGORY_CC:
+    case UTF8PROC_CATEGORY_CF:
+        return DROPPED;
+    default:
+        return character;
+    }
+}
+
+static char *simplify(char *text, const char *end, bool *has_cyrillic) {
+    char *out = text;
+    for (const char *in = text; in < end;) {
+        if ((*in >= ' ' && *in <= '~') || *in == '\n') {
+            *out++ = *in++;
+            continue;
+        }
+        int32_t character;
+        in += read_character(in, end, &character);
+        int32_t plain = character == '\r' && *in == '\n' ? DROPPED : plain_form(character);
+        *has_cyrillic |= is_cyrillic(plain);
+        if (plain != DROPPED)
+            out += utf8proc_encode_char(plain, (uint8_t *)out);
+    }
+    return out;
+}
+
+static bool is_in_word(int32_t character) {
+    utf8proc_category_t category = utf8proc_category(character);
+    return (category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_ME) ||
+           character == '\'' || character == 0x2019;
+}
+
+/* Returns the end of the word at `start`, or of its one character if that is in no word. A word is
+ * disguised if it has Latin letters, and no Cyrillic ones but look-alikes. */
+static const char *scan_word(const char *start, const char *end, bool *is_disguised) {
+    bool has_latin = false, has_real_cyrillic = false;
+    const char *at = start;
+    while (at < end) {
+        int32_t character;
+        size_t width = read_character(at, end, &character);
+        if (!is_in_word(character)) {
+            at += at == start ? width : 0;
+            break;
+        }
+        has_latin |= is_letter(*at);
+        has_real_cyrillic |= is_cyrillic(character) && !latin_twin(character);
+        at += width;
+    }
+    *is_disguised = has_latin && !has_real_cyrillic;
+    return at;
+}
+
+static char *restore_latin(char *text, const char *end) {
+    char *out = text;
+    for (const char *in = text; in < end;) {
+        bool is_disguised;
+        const char *word_end = scan_word(in, end, &is_disguised);
+        while (in < word_end) {
+            int32_t character;
+            in += read_character(in, word_end, &character);
+            if (is_disguised && is_cyrillic(character))
+                *out++ = latin_twin(character);
+            else
+                out += utf8proc_encode_char(character, (uint8_t *)out);
+        }
+    }
+    return out;
+}
+
+size_t lyre_repair_characters(char *text, size_t length) {
+    bool has_cyrillic = false;
+    char *end = simplify(text, text + length, &has_cyrillic);
+    if (has_cyrillic)
+        end = restore_latin(text, end);
+    *end = 0;
+    return (size_t)(end - text);
+}

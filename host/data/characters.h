@@ -1,0 +1,10 @@
+/* The cleaner's first pass: characters that look like plain ones, or like nothing. */
+#ifndef LYRE_HOST_DATA_CHARACTERS_H
+#define LYRE_HOST_DATA_CHARACTERS_H
+
+#include <stddef.h>
+
+/* Works in place as lyre_clean does, and returns the new length. */
+size_t lyre_repair_characters(char *text, size_t length);
+
+#endif

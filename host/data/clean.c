@@ -1,0 +1,69 @@
+#include "host/data/clean.h"
+
+#include "host/data/characters.h"
+#include "host/data/page.h"
+#include "host/data/text.h"
+
+/* Past these, a bracket is more likely one that was never closed, with sung lines after it. */
+enum { NOTE_BYTES = 1000, NOTE_LINES = 4, NOTE_DEPTH = 4 };
+
+/* The bracket that closes the note at `open`, or NULL. */
+static char *find_note_end(char *open, const char *end) {
+    char *inner_close = NULL; /* serves for "[Chorus: [?]" */
+    int depth = 0, lines = 1;
+    for (char *at = open; at < end && at - open < NOTE_BYTES; at++) {
+        if (*at == '[' && (++depth > NOTE_DEPTH || lines > 1))
+            break;
+        if (*at == '\n' && (inner_close || at[1] == '\n' || ++lines > NOTE_LINES))
+            break;
+        if (*at == ']' && --depth == 0)
+            return at;
+        if (*at == ']')
+            inner_close = at;
+    }
+    return inner_close;
+}
+
+static void remove_notes(char *text, const char *end) {
+    for (char *open = text; (open = memchr(open, '[', (size_t)(end - open))); open++) {
+        char *close = find_note_end(open, end);
+        if (close)
+            memset(open, ' ', (size_t)(close + 1 - open));
+    }
+}
+
+/* Leaves one space between words, one line break between lines and two between stanzas. */
+static size_t close_up_spaces(char *text, const char *end) {
+    char *out = text;
+    for (const char *in = text; in < end;) {
+        int line_breaks = 0;
+        for (; in < end && is_space(*in); in++)
+            line_breaks += *in == '\n';
+        if (out > text && in < end) {
+            *out++ = line_breaks ? '\n' : ' ';
+            if (line_breaks > 1)
+                *out++ = '\n';
+        }
+        while (in < end && !is_space(*in))
+            *out++ = *in++;
+    }
+    *out = 0;
+    return (size_t)(out - text);
+}
+
+size_t lyre_clean(const lyre_clean_settings *settings, char *text, size_t length) {
+    if (settings->repair_characters)
+        length = lyre_repair_characters(text, length);
+    if (settings->remove_page_text)
+        length = lyre_remove_page_text(text, length);
+    if (settings->remove_notes)
+        remove_notes(text, text + length);
+    return close_up_spaces(text, text + length);
+}
+
+size_t lyre_count_words(const char *text, size_t length) {
+    size_t words = length && !is_space(text[0]);
+    for (size_t i = 1; i < length; i++)
+        words += is_space(text[i - 1]) & !is_space(text[i]);
+    return words;
+}

@@ -1,0 +1,79 @@
+#include "host/data/describe.h"
+
+#include <inttypes.h>
+
+enum { CLASSES_SHOWN = 12 };
+
+static const struct {
+    const char *key, *words;
+} reasons[LYRE_DROP_COUNT] = {
+    [LYRE_DROP_LANGUAGE] = {"language", "in another language (data.languages)"},
+    [LYRE_DROP_TAG] = {"tag", "with an excluded tag (data.exclude_tags)"},
+    [LYRE_DROP_YEAR] = {"year", "from other years (data.min_year, data.max_year)"},
+    [LYRE_DROP_VIEWS] = {"views", "with too few views (data.min_views)"},
+    [LYRE_DROP_NO_LABEL] = {"no_label", "with no label"},
+    [LYRE_DROP_OTHER_CLASS] = {"other_class", "not in the task's `classes`"},
+    [LYRE_DROP_EMPTY] = {"empty", "empty"},
+    [LYRE_DROP_NOT_A_SONG] = {"not_a_song", "not a song"},
+    [LYRE_DROP_TOO_SHORT] = {"too_short", "too short (data.min_words)"},
+    [LYRE_DROP_TOO_LONG] = {"too_long", "too long (data.max_words)"},
+    [LYRE_DROP_DUPLICATE] = {"duplicate", "duplicate"},
+    [LYRE_DROP_NOT_SAMPLED] = {"not_sampled", "not sampled (data.max_songs, data.balance)"},
+};
+
+const char *lyre_split_name(lyre_split split) {
+    static const char *const names[LYRE_SPLIT_COUNT] = {"train", "validation", "test"};
+    return names[split];
+}
+
+const char *lyre_drop_name(lyre_drop_reason reason) {
+    return reasons[reason].key;
+}
+
+lyre_row_summary lyre_summarize_rows(const lyre_dataset *dataset) {
+    lyre_row_summary summary; /* has room for every reason at 20 digits */
+    char *out = summary.text, *end = out + sizeof summary.text;
+    out += snprintf(out, end - out, "Read %" PRIu64 " row%s, kept %zu, dropped %" PRIu64,
+                    dataset->rows_read, dataset->rows_read == 1 ? "" : "s", dataset->count,
+                    dataset->rows_read - dataset->count);
+    char separator = ':';
+    for (int reason = 0; reason < LYRE_DROP_COUNT; reason++) {
+        if (!dataset->dropped[reason])
+            continue;
+        out += snprintf(out, end - out, "%c %" PRIu64 " %s", separator, dataset->dropped[reason],
+                        reasons[reason].words);
+        separator = ',';
+    }
+    return summary;
+}
+
+static void describe_classes(const lyre_dataset *dataset, FILE *out) {
+    size_t sizes[LYRE_MAX_CLASSES] = {0};
+    for (size_t i = 0; i < dataset->count; i++)
+        sizes[dataset->songs[i].label]++;
+    for (int label = 0; label < dataset->classes && label < CLASSES_SHOWN; label++)
+        fprintf(out, "%s %s %zu", label ? "," : "Classes:", dataset->class_names[label],
+                sizes[label]);
+    if (dataset->classes > CLASSES_SHOWN)
+        fprintf(out, " and %d more", dataset->classes - CLASSES_SHOWN);
+    fputc('\n', out);
+}
+
+void lyre_dataset_describe(const lyre_dataset *dataset, FILE *out) {
+    fprintf(out, "%s%s\n", dataset->notices ? dataset->notices : "",
+            lyre_summarize_rows(dataset).text);
+    describe_classes(dataset, out);
+    for (int split = 0; split < LYRE_SPLIT_COUNT; split++)
+        fprintf(out, "%s %s %zu", split ? "," : "Split:", lyre_split_name(split),
+                dataset->sizes[split]);
+    if (dataset->near_duplicates)
+        fprintf(out, "; near duplicates kept with their originals: %zu", dataset->near_duplicates);
+    fputc('\n', out);
+    if (!dataset->tokens)
+        return;
+    fprintf(out, "Tokens: %.0f a song", (double)dataset->tokens / (double)dataset->count);
+    if (dataset->songs_cut)
+        fprintf(out, "; songs cut at %d: %zu (%.0f%%)", dataset->max_length, dataset->songs_cut,
+                100.0 * (double)dataset->songs_cut / (double)dataset->count);
+    fputc('\n', out);
+}

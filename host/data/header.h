@@ -1,0 +1,19 @@
+/* Finds a table's header and separator among the first lines of a document, below any title rows
+ * or "sep=;" line. */
+#ifndef LYRE_HOST_DATA_HEADER_H
+#define LYRE_HOST_DATA_HEADER_H
+
+#include "host/data/columns.h"
+#include "host/data/lines.h"
+
+typedef struct {
+    uint64_t line;  /* where it starts */
+    char separator; /* 0 for a table of one column */
+    int known;      /* how many of its columns Lyre knows */
+    bool has_lyrics;
+} lyre_header;
+
+/* The likeliest one in `start`; the first line that is not blank where nothing is likely. */
+lyre_header lyre_find_header(lyre_span start, lyre_wanted_columns wanted);
+
+#endif

@@ -1,0 +1,213 @@
+#include "host/data/lines.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <utf8proc.h>
+
+#include "core/files.h"
+#include "core/numbers.h"
+#include "host/data/text.h"
+
+enum { LONGEST_CHARACTER = 4 };
+
+/* Files that are not UTF-8 text, known by their first bytes. */
+static const struct {
+    const char *magic, *advice;
+    bool is_text;
+} foreign_formats[] = {
+    {"PAR1\x15", "a Parquet file. Convert it with pandas: read_parquet(FILE).to_csv('songs.csv')",
+     false},
+    {"\xD0\xCF\x11\xE0", "an Excel workbook. Save its sheet as \"CSV UTF-8\"", false},
+    {"\xFF\xFE", "UTF-16 text. Set data.encoding (or --encoding) to UTF-16", true},
+    {"\xFE\xFF", "UTF-16 text. Set data.encoding (or --encoding) to UTF-16", true},
+};
+
+bool lyre_fail_at(const lyre_lines *lines, uint64_t line, lyre_error *error, const char *format,
+                  ...) {
+    char message[sizeof error->message];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    return lyre_fail(error, "%s, line %" PRIu64 ": %s", lines->name, line, message);
+}
+
+bool lyre_lines_init(lyre_lines *lines, lyre_source *source, const char *encoding,
+                     lyre_error *error) {
+    *lines = (lyre_lines){.source = source, .encoding = is_set(encoding) ? encoding : "UTF-8"};
+    if (strcasecmp(lines->encoding, "UTF-8") != 0) {
+        iconv_t converter = iconv_open("UTF-8", encoding);
+        if ((intptr_t)converter == -1)
+            return lyre_fail(error,
+                             "the encoding \"%s\" is unknown. Try WINDOWS-1252, LATIN1 or UTF-16; "
+                             "`iconv -l` lists them all",
+                             encoding);
+        lines->converter = converter;
+    }
+    lines->raw = lyre_allocate(LYRE_CHUNK_BYTES, 1, error);
+    return lines->raw && lyre_bytes_reserve(&lines->text, LYRE_CHUNK_BYTES, error);
+}
+
+void lyre_lines_free(lyre_lines *lines) {
+    if (lines->converter)
+        iconv_close(lines->converter);
+    free(lines->raw);
+    lyre_bytes_free(&lines->text);
+}
+
+void lyre_lines_start(lyre_lines *lines, const char *name) {
+    lines->name = name;
+    lines->number = lines->raw_size = lines->text.size = lines->given = 0;
+    lines->started = lines->ended = lines->after_return = false;
+    if (lines->converter)
+        iconv(lines->converter, NULL, NULL, NULL, NULL);
+}
+
+/* The line on which the decoded text has got to `offset`. */
+static uint64_t line_at(const lyre_lines *lines, size_t offset) {
+    uint64_t line = lines->number + 1;
+    for (size_t i = lines->given; i < offset; i++)
+        line += lines->text.data[i] == '\n';
+    return line;
+}
+
+static bool read_chunk(lyre_lines *lines, lyre_error *error) {
+    while (lines->raw_size < LYRE_CHUNK_BYTES && !lines->ended) {
+        ssize_t got = lyre_source_read(lines->source, lines->raw + lines->raw_size,
+                                       LYRE_CHUNK_BYTES - lines->raw_size, error);
+        if (got < 0)
+            return false;
+        lines->raw_size += (size_t)got;
+        lines->ended = got == 0;
+    }
+    return true;
+}
+
+static bool refuse_foreign_format(const lyre_lines *lines, lyre_error *error) {
+    for (size_t i = 0; i < LYRE_COUNT(foreign_formats); i++) {
+        size_t length = strlen(foreign_formats[i].magic);
+        if (lines->raw_size >= length && !memcmp(lines->raw, foreign_formats[i].magic, length) &&
+            !(foreign_formats[i].is_text && lines->converter))
+            return lyre_fail(error, "%s is %s", lines->name, foreign_formats[i].advice);
+    }
+    return lyre_refuse_lfs_pointer(lines->name, lines->raw, lines->raw_size, error);
+}
+
+static bool are_eight_ascii(const char *text) {
+    uint64_t bytes;
+    memcpy(&bytes, text, sizeof bytes);
+    return !(bytes & 0x8080808080808080U);
+}
+
+static size_t valid_utf8_prefix(const char *text, size_t size) {
+    size_t at = 0;
+    while (at < size) {
+        if (size - at >= 8 && are_eight_ascii(text + at)) {
+            at += 8;
+            continue;
+        }
+        int32_t character;
+        ssize_t width = utf8proc_iterate((const uint8_t *)text + at, size - at, &character);
+        if (width < 0)
+            break;
+        at += (size_t)width;
+    }
+    return at;
+}
+
+/* Appends the chunk's valid start to the text, which has room, and keeps the rest in `raw`. */
+static void decode(lyre_lines *lines) {
+    char *in = lines->raw, *out = lines->text.data + lines->text.size;
+    if (lines->converter) {
+        size_t room = lines->text.capacity - lines->text.size - 1;
+        iconv(lines->converter, &in, &lines->raw_size, &out, &room);
+    } else {
+        size_t valid = valid_utf8_prefix(in, lines->raw_size);
+        out = mempcpy(out, in, valid);
+        in += valid;
+        lines->raw_size -= valid;
+    }
+    lines->text.size = (size_t)(out - lines->text.data);
+    memmove(lines->raw, in, lines->raw_size);
+}
+
+static void unify_line_ends(lyre_lines *lines, size_t from) {
+    char *out = lines->text.data + from, *end = lines->text.data + lines->text.size;
+    if (!lines->after_return && !memchr(out, '\r', (size_t)(end - out)))
+        return;
+    for (const char *in = out; in < end; in++) {
+        char c = *in;
+        if (c != '\n' || !lines->after_return)
+            *out++ = (char)(c == '\r' ? '\n' : c);
+        lines->after_return = c == '\r';
+    }
+    lines->text.size = (size_t)(out - lines->text.data);
+}
+
+static bool check_decoded(const lyre_lines *lines, size_t from, lyre_error *error) {
+    const char *zero = memchr(lines->text.data + from, 0, lines->text.size - from);
+    if (zero)
+        return lyre_fail_at(lines, line_at(lines, (size_t)(zero - lines->text.data)), error,
+                            "a zero byte, which text never holds. If the file is UTF-16, set "
+                            "data.encoding (or --encoding) to UTF-16LE");
+    /* A character that the chunk's end cuts in two is finished by the next chunk. */
+    if (lines->raw_size >= (lines->ended ? 1 : LONGEST_CHARACTER))
+        return lyre_fail_at(lines, line_at(lines, lines->text.size), error,
+                            "the byte 0x%02X is not %s. Save the file as UTF-8, or set "
+                            "data.encoding (or --encoding) to its encoding, such as WINDOWS-1252",
+                            (unsigned char)lines->raw[0], lines->encoding);
+    return true;
+}
+
+/* Drops the text that has been given out, and decodes one more chunk. */
+static bool refill(lyre_lines *lines, lyre_error *error) {
+    lyre_bytes *text = &lines->text;
+    if (lines->given) {
+        text->size -= lines->given;
+        memmove(text->data, text->data + lines->given, text->size);
+        lines->given = 0;
+    }
+    size_t from = text->size;
+    if (!read_chunk(lines, error) || (!lines->started && !refuse_foreign_format(lines, error)) ||
+        !lyre_bytes_reserve(text, LONGEST_CHARACTER * lines->raw_size, error))
+        return false;
+    decode(lines);
+    unify_line_ends(lines, from);
+    text->data[text->size] = 0;
+    if (!lines->started && starts_with(text->data, "\uFEFF"))
+        lines->given = strlen("\uFEFF");
+    lines->started = true;
+    return check_decoded(lines, from, error);
+}
+
+bool lyre_lines_peek(lyre_lines *lines, size_t size, lyre_span *text, lyre_error *error) {
+    while (lines->text.size - lines->given < size && !lines->ended)
+        if (!refill(lines, error))
+            return false;
+    *text = (lyre_span){lines->text.data + lines->given, lines->text.size - lines->given};
+    return true;
+}
+
+lyre_read_result lyre_lines_next(lyre_lines *lines, lyre_span *line, lyre_error *error) {
+    for (size_t searched = 0;;) {
+        const char *start = lines->text.data + lines->given;
+        size_t size = lines->text.size - lines->given;
+        const char *newline = memchr(start + searched, '\n', size - searched);
+        if (newline || lines->ended) {
+            *line = (lyre_span){start, newline ? (size_t)(newline + 1 - start) : size};
+            lines->given += line->size;
+            lines->number += line->size > 0;
+            return line->size ? LYRE_READ_ROW : LYRE_READ_END;
+        }
+        if (size > LYRE_MAX_ROW_BYTES) {
+            lyre_fail_at(lines, lines->number + 1, error,
+                         "the line is over the limit of %d MiB. Put one song in each row",
+                         LYRE_MAX_ROW_BYTES >> 20);
+            return LYRE_READ_FAILED;
+        }
+        searched = size;
+        if (!refill(lines, error))
+            return LYRE_READ_FAILED;
+    }
+}

@@ -1,0 +1,83 @@
+#include "host/data/names.h"
+
+#include <utf8proc.h>
+
+#include "core/memory.h"
+#include "host/data/text.h"
+
+/* Compatibility forms and case folding, as NFKC_Casefold but into a fixed buffer. */
+static bool fold(const char *name, lyre_name_key *key) {
+    const utf8proc_option_t options = UTF8PROC_NULLTERM | UTF8PROC_STABLE | UTF8PROC_COMPOSE |
+                                      UTF8PROC_COMPAT | UTF8PROC_CASEFOLD | UTF8PROC_IGNORE;
+    int32_t buffer[LYRE_NAME_BYTES];
+    ssize_t size = utf8proc_decompose((const uint8_t *)name, 0, buffer, LYRE_NAME_BYTES, options);
+    if (size < 0 || size >= LYRE_NAME_BYTES)
+        return false;
+    size = utf8proc_reencode(buffer, size, options);
+    if (size < 0 || size >= LYRE_NAME_BYTES)
+        return false;
+    memcpy(key->text, buffer, (size_t)size + 1);
+    return true;
+}
+
+bool lyre_make_name_key(const char *name, lyre_name_key *key) {
+    size_t length = 0;
+    for (; name[length] && is_ascii(name[length]) && length + 1 < LYRE_NAME_BYTES; length++)
+        key->text[length] = to_lower(name[length]);
+    key->text[length] = 0;
+    if (name[length])
+        return fold(name, key);
+    char *point = key->text + strspn(key->text, "-0123456789");
+    if (point > key->text && strcmp(point, ".0") == 0)
+        *point = 0;
+    return true;
+}
+
+int lyre_names_find(const lyre_names *names, const lyre_name_key *key) {
+    for (int i = 0; i < names->count; i++)
+        if (strcmp(names->keys[i], key->text) == 0)
+            return i;
+    return -1;
+}
+
+bool lyre_names_contain(const lyre_names *names, const char *name) {
+    lyre_name_key key;
+    return lyre_make_name_key(name, &key) && lyre_names_find(names, &key) >= 0;
+}
+
+bool lyre_names_add(lyre_names *names, const char *shown, const lyre_name_key *key,
+                    lyre_error *error) {
+    int place = names->count++;
+    names->shown[place] = lyre_duplicate(shown, error);
+    names->keys[place] = lyre_duplicate(key->text, error);
+    return names->shown[place] && names->keys[place];
+}
+
+static bool add_listed(lyre_names *names, const char *name, const char *list, lyre_error *error) {
+    lyre_name_key key;
+    if (!*name)
+        return true;
+    if (!lyre_make_name_key(name, &key) || names->count == LYRE_MAX_CLASSES)
+        return lyre_fail(error, "the list \"%.60s...\" is over the limit of %d names of %d bytes",
+                         list, LYRE_MAX_CLASSES, LYRE_NAME_BYTES - 1);
+    if (lyre_names_find(names, &key) >= 0)
+        return lyre_fail(error, "the list \"%.200s\" has \"%s\" twice. Remove one", list, name);
+    return lyre_names_add(names, name, &key, error);
+}
+
+bool lyre_names_parse(lyre_names *names, const char *list, lyre_error *error) {
+    char *copy = lyre_duplicate(list ? list : "", error), *rest = copy;
+    bool ok = copy;
+    while (ok && rest)
+        ok = add_listed(names, trim(strsep(&rest, ",")), list, error);
+    free(copy);
+    return ok;
+}
+
+void lyre_names_free(lyre_names *names) {
+    for (int i = 0; i < names->count; i++) {
+        free(names->shown[i]);
+        free(names->keys[i]);
+    }
+    names->count = 0;
+}

@@ -1,0 +1,59 @@
+#include "host/data/shape.h"
+
+#include <strings.h>
+
+#include "core/numbers.h"
+#include "host/data/text.h"
+
+enum {
+    FEWEST_LINES = 5,        /* to judge by; lyrics may have lost their line breaks */
+    TRACK_LIST_PERCENT = 60, /* of lines. Call-and-response songs reach about 50 */
+    BOOK_WORDS = 5000,
+    PROSE_WORDS = 1500,
+    PROSE_LINE_WORDS = 40,
+    PLACEHOLDER_WORDS = 30
+};
+
+static const char *const placeholders[] = {
+    "This song is an instrumental", "Lyrics for this song have yet to be", "Lyrics coming soon"};
+static const char *const dashes[] = {" - ", " – ", " — "};
+
+static bool is_placeholder(const char *text, size_t words) {
+    text += strspn(text, "(*");
+    if (words == 1)
+        return strncasecmp(text, "instrumental", strlen("instrumental")) == 0;
+    for (size_t i = 0; i < LYRE_COUNT(placeholders) && words <= PLACEHOLDER_WORDS; i++)
+        if (strncasecmp(text, placeholders[i], strlen(placeholders[i])) == 0)
+            return true;
+    return false;
+}
+
+/* "12. Title" or "Artist - Title". */
+static bool is_track(const char *line, const char *end) {
+    const char *at = line;
+    while (is_digit(*at))
+        at++;
+    if (at > line && is_one_of(*at, ".)"))
+        return true;
+    for (at = line; at + 1 < end; at++) {
+        if (at[1] != '-' && is_ascii(at[1]))
+            continue;
+        for (size_t i = 0; i < LYRE_COUNT(dashes); i++)
+            if (starts_with(at, dashes[i]))
+                return true;
+    }
+    return false;
+}
+
+bool lyre_looks_like_song(const char *text, size_t length, size_t words) {
+    if (words > BOOK_WORDS || is_placeholder(text, words))
+        return false;
+    size_t lines = 0, tracks = 0;
+    for (const char *line = text, *end; line < text + length; line = end + 1) {
+        end = line_end(line, text + length);
+        lines += end > line;
+        tracks += is_track(line, end);
+    }
+    bool is_prose = words > PROSE_WORDS && words > lines * PROSE_LINE_WORDS;
+    return lines < FEWEST_LINES || !(is_prose || tracks * 100 >= lines * TRACK_LIST_PERCENT);
+}

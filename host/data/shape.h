@@ -1,0 +1,11 @@
+/* Tells songs from the track lists, books and placeholders that lyric sites also hold. */
+#ifndef LYRE_HOST_DATA_SHAPE_H
+#define LYRE_HOST_DATA_SHAPE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* `text` is cleaned, and has `words` words. */
+bool lyre_looks_like_song(const char *text, size_t length, size_t words);
+
+#endif

@@ -1,0 +1,77 @@
+/* Small string helpers for this folder. None depends on the locale. */
+#ifndef LYRE_HOST_DATA_TEXT_H
+#define LYRE_HOST_DATA_TEXT_H
+
+#include <stdbool.h>
+#include <string.h>
+
+static inline bool is_set(const char *setting) {
+    return setting && *setting;
+}
+
+static inline bool is_ascii(char c) {
+    return (unsigned char)c < 0x80;
+}
+
+static inline bool is_digit(char c) {
+    return c >= '0' && c <= '9';
+}
+
+static inline bool is_lower(char c) {
+    return c >= 'a' && c <= 'z';
+}
+
+static inline bool is_upper(char c) {
+    return c >= 'A' && c <= 'Z';
+}
+
+static inline bool is_letter(char c) {
+    return is_lower(c) || is_upper(c);
+}
+
+static inline bool is_space(char c) {
+    return c == ' ' || (c >= '\t' && c <= '\r');
+}
+
+static inline bool is_one_of(char c, const char *set) {
+    return c && strchr(set, c);
+}
+
+static inline char to_lower(char c) {
+    return (char)(is_upper(c) ? c + ('a' - 'A') : c);
+}
+
+static inline bool starts_with(const char *text, const char *prefix) {
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+/* Whether the bytes from `start` up to `end` finish with `suffix`. */
+static inline bool ends_with(const char *start, const char *end, const char *suffix) {
+    size_t length = strlen(suffix);
+    return (size_t)(end - start) >= length && memcmp(end - length, suffix, length) == 0;
+}
+
+/* The first `needle` in the bytes from `start` up to `end`, or NULL. */
+static inline char *find(const char *start, const char *end, const char *needle) {
+    return memmem(start, (size_t)(end - start), needle, strlen(needle));
+}
+
+/* The next newline, or `end`. */
+static inline const char *line_end(const char *start, const char *end) {
+    const char *newline = memchr(start, '\n', (size_t)(end - start));
+    return newline ? newline : end;
+}
+
+/* Skips white space and no-break spaces at the start, and cuts them off the end. */
+static inline char *trim(char *text) {
+    const char *no_break = "\u00A0";
+    while (is_space(*text) || starts_with(text, no_break))
+        text += is_space(*text) ? 1 : 2;
+    char *end = text + strlen(text);
+    while (end > text && (is_space(end[-1]) || ends_with(text, end, no_break)))
+        end -= is_space(end[-1]) ? 1 : 2;
+    *end = 0;
+    return text;
+}
+
+#endif

@@ -1,0 +1,94 @@
+#include "host/data/values.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <strings.h>
+
+#include "core/numbers.h"
+#include "host/data/text.h"
+
+enum { FIRST_YEAR = 1000, LAST_YEAR = 2100, LONGEST_NUMBER = 64 };
+
+static const char digits[] = "0123456789";
+static const char *const group_marks[] = {",", ".", " ", "'", "\u00A0", "\u202F", "\u2009", "’"};
+static const char *const missing_marks[] = {"", "na", "n/a", "#n/a", "nan", "null", "<na>"};
+
+/* The length of `mark` if it and exactly three digits come next, else 0. */
+static size_t group_at(const char *text, const char *mark) {
+    return starts_with(text, mark) && strspn(text + strlen(mark), digits) == 3 ? strlen(mark) : 0;
+}
+
+/* The mark between thousands in the number at `text`, or NULL. */
+static const char *find_group_mark(const char *text, bool is_whole) {
+    size_t lead = strspn(text, digits);
+    if (lead < 1 || lead > 3 || *text == '0')
+        return NULL;
+    const char *after = text + lead;
+    if (group_at(after, ".") && !is_one_of(after[4], ".,") && (!is_whole || after[4]))
+        return NULL;
+    for (size_t i = 0; i < LYRE_COUNT(group_marks); i++)
+        if (group_at(after, group_marks[i]))
+            return group_marks[i];
+    return NULL;
+}
+
+static double suffix_factor(const char *suffix) {
+    if (!*suffix)
+        return 1;
+    if (suffix[1])
+        return NAN;
+    return to_lower(*suffix) == 'k' ? 1e3 : *suffix == 'M' ? 1e6 : *suffix == 'B' ? 1e9 : NAN;
+}
+
+/* Respells the number for strtod. */
+static bool parse(const char *text, bool is_whole, double *value) {
+    if (strlen(text) >= LONGEST_NUMBER)
+        return false;
+    char plain[LONGEST_NUMBER], *out = plain;
+    if (is_one_of(*text, "+-"))
+        *out++ = *text++;
+    const char *mark = find_group_mark(text, is_whole);
+    for (;; text += strlen(mark)) {
+        while (is_digit(*text))
+            *out++ = *text++;
+        if (!mark || !group_at(text, mark))
+            break;
+    }
+    if (is_one_of(*text, ".,") && !(mark && *mark == *text)) {
+        *out++ = '.';
+        text++;
+    }
+    size_t rest = strspn(text, "0123456789eE+-");
+    *(char *)mempcpy(out, text, rest) = 0;
+
+    char *end;
+    *value = strtod(plain, &end) * suffix_factor(text + rest);
+    return end > plain && !*end && isfinite(*value);
+}
+
+bool lyre_parse_number(const char *text, double *value) {
+    return parse(text, false, value);
+}
+
+bool lyre_parse_count(const char *text, double *value) {
+    return parse(text, true, value) && *value >= 0;
+}
+
+bool lyre_parse_year(const char *text, double *value) {
+    if (!parse(text, true, value)) {
+        const char *run = text + strcspn(text, digits);
+        while (*run && strspn(run, digits) != 4) {
+            run += strspn(run, digits);
+            run += strcspn(run, digits);
+        }
+        *value = (double)strtol(run, NULL, 10);
+    }
+    return *value >= FIRST_YEAR && *value <= LAST_YEAR && *value == floor(*value);
+}
+
+bool lyre_is_missing(const char *text) {
+    for (size_t i = 0; i < LYRE_COUNT(missing_marks); i++)
+        if (strcasecmp(text, missing_marks[i]) == 0)
+            return true;
+    return false;
+}
