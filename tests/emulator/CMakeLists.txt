@@ -44,3 +44,12 @@ target_link_libraries(lyre_cuda_emulated PRIVATE lyre_core ${CMAKE_DL_LIBS})
 # The fault handler and the fibers outlive dlclose.
 target_link_options(lyre_cuda_emulated PRIVATE LINKER:-z,defs LINKER:-z,nodelete
                     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+
+add_executable(test_emulator)
+lyre_emulate(test_emulator checks/test_emulator.cu checks/kernel_mistakes.cu
+             checks/hopper_mistakes.cu checks/runtime_mistakes.cu)
+target_link_libraries(test_emulator PRIVATE PkgConfig::cmocka)
+add_test(NAME test_emulator COMMAND test_emulator)
+
+add_executable(instruction_probe)
+lyre_emulate(instruction_probe checks/instruction_probe.cu)

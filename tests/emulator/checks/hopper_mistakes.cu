@@ -1,0 +1,118 @@
+// Mistakes with wgmma, the copy engine and clusters.
+#include "tests/emulator/checks/harness.hpp"
+
+using namespace lyre;
+
+namespace {
+
+enum Mistake {
+    none,
+    no_proxy_fence,
+    no_wgmma_fence,
+    early_sums,
+    early_operand_reuse,
+    no_load_wait,
+    wrong_byte_count,
+    no_cluster_barrier,
+    early_store_reuse
+};
+
+constexpr int side = 64, tile_bytes = side * side * 2;
+
+// Multiplies 64 x 16 ones by 16 x 64 ones.
+__global__ void multiply_ones(float *out, Mistake mistake) {
+    auto *pairs = shared_memory<uint32_t>();
+    for (int i = int(threadIdx.x); i < tile_bytes / 4; i += 128)
+        pairs[i] = 0x3F803F80;
+    if (mistake != no_proxy_fence)
+        fence_async_proxy();
+    __syncthreads();
+    uint64_t descriptor =
+        uint64_t{1} << 62 | uint64_t{1024 >> 4} << 32 | shared_address(pairs) >> 4;
+    float c[8][4] = {};
+    if (mistake != no_wgmma_fence)
+        wgmma_fence();
+    wgmma<false>(c, descriptor, descriptor, true);
+    wgmma_commit();
+    float early = c[7][3];
+    __syncthreads();
+    if (mistake == early_operand_reuse)
+        pairs[0] = 0;
+    wgmma_wait<0>();
+    out[threadIdx.x] = mistake == early_sums ? early : c[7][3];
+}
+
+template <Mistake Made>
+bool multiplies(bool mistaken) {
+    Stream stream;
+    float *out = stream.upload(counting<float>(128));
+    stream.launch(1, 128, tile_bytes, multiply_ones, out, mistaken ? Made : none);
+    return stream.download(out, 128) == std::vector<float>(128, 16);
+}
+
+// Block 0 loads a tile for both blocks, and block r stores it from row 64 r.
+__global__ void copy_twice(const __grid_constant__ CUtensorMap from,
+                           const __grid_constant__ CUtensorMap to, Mistake mistake) {
+    uint32_t tile = shared_address(shared_memory<char>()), barrier = tile + tile_bytes;
+    mbarrier_init(barrier, 1);
+    mbarrier_init_fence();
+    if (mistake != no_cluster_barrier)
+        cluster_sync();
+    mbarrier_arrive_expecting(barrier, mistake == wrong_byte_count ? 2 * tile_bytes : tile_bytes);
+    if (cluster_rank() == 0)
+        tile_load_multicast(tile, &from, 0, 0, barrier, 0b11);
+    if (mistake != no_load_wait)
+        mbarrier_wait(barrier, 0);
+    tile_store(&to, 0, side * int(cluster_rank()), tile);
+    tile_store_commit();
+    if (mistake == early_store_reuse)
+        shared_memory<uint16_t>()[1] = 0;
+    tile_store_wait_read<0>();
+    mbarrier_wait(barrier, 0);
+    cluster_sync();
+}
+
+// The source is short of a tile, so it is filled with zeros, and the second store is clipped.
+template <Mistake Made>
+bool copies(bool mistaken) {
+    constexpr int source_rows = 50, target_rows = 100;
+    Stream stream;
+    std::vector<uint16_t> source = counting<uint16_t>(source_rows * side), expected = source;
+    expected.resize(side * side);
+    expected.insert(expected.end(), source.begin(), source.begin() + (target_rows - side) * side);
+    uint16_t *from = stream.upload(source),
+             *to = stream.upload(counting<uint16_t>(expected.size()));
+    for (int order = 0; order < 8; order++) // either block may start first
+        stream.launch(2, 1, tile_bytes + 8, copy_twice, map_rows(from, source_rows),
+                      map_rows(to, target_rows), mistaken ? Made : none);
+    return stream.download(to, expected.size()) == expected;
+}
+
+__global__ void trade_registers(bool mistaken) {
+    if (threadIdx.x >= 128)
+        grow_registers<240>();
+    else if (mistaken)
+        shrink_registers<40>();
+    else
+        shrink_registers<24>();
+}
+
+bool trades_registers(bool mistaken) {
+    Stream stream;
+    stream.launch(1, 384, 0, trade_registers, mistaken);
+    return cudaStreamSynchronize(stream.handle) == cudaSuccess;
+}
+
+} // namespace
+
+const std::vector<Scenario> hopper_scenarios = {
+    {"removed proxy fence", multiplies<no_proxy_fence>, "since the last fence_async_proxy"},
+    {"removed wgmma fence", multiplies<no_wgmma_fence>, "no wgmma_fence"},
+    {"sums read before the wgmma wait", multiplies<early_sums>, wrong_result},
+    {"operand reused before the wgmma wait", multiplies<early_operand_reuse>, "while wgmma"},
+    {"removed mbarrier wait", copies<no_load_wait>, wrong_result},
+    {"wrong byte count", copies<wrong_byte_count>, "are at mbarrier_wait"},
+    {"removed cluster barrier", copies<no_cluster_barrier>, "of block 1 is uninitialised"},
+    {"tile reused before the store's wait", copies<early_store_reuse>, "while a tile store"},
+    {"more registers taken than given", trades_registers, "are at setmaxnreg"},
+};
