@@ -107,9 +107,8 @@ static bool add_value(lyre_arguments *arguments, int index, const char *value, l
 }
 
 static bool refuse_option(const lyre_command *command, const char *word, lyre_error *error) {
-    if (optopt >= FIRST_OPTION_CODE)
-        return lyre_fail(error, "--%s takes no value",
-                         command->options[optopt - FIRST_OPTION_CODE].name);
+    if (optopt && strncmp(word, "--", 2) == 0 && strchr(word, '='))
+        return lyre_fail(error, "%.*s takes no value", (int)strcspn(word, "="), word);
     if (optopt)
         return lyre_fail(error, "unknown option -%c; options start with two dashes", optopt);
     char typed[64];
@@ -150,6 +149,10 @@ static bool parse(lyre_arguments *arguments, int argc, char **argv, lyre_error *
     return true;
 }
 
+bool lyre_check_output(lyre_error *error) {
+    return !ferror(stdout) || lyre_fail_errno(error, "cannot write the results");
+}
+
 static lyre_exit parse_and_run(lyre_arguments *arguments, int argc, char **argv,
                                lyre_error *error) {
     if (!parse(arguments, argc, argv, error))
@@ -161,11 +164,8 @@ static lyre_exit parse_and_run(lyre_arguments *arguments, int argc, char **argv,
         puts("lyre " LYRE_VERSION);
     else
         status = arguments->command->run(arguments, error);
-    if ((fflush(stdout) != 0 || ferror(stdout)) && status == LYRE_EXIT_SUCCESS) {
-        lyre_fail_errno(error, "cannot write the results");
-        return LYRE_EXIT_FAILURE;
-    }
-    return status;
+    fflush(stdout);
+    return status != LYRE_EXIT_SUCCESS || lyre_check_output(error) ? status : LYRE_EXIT_FAILURE;
 }
 
 int lyre_command_main(const lyre_command *command, int argc, char **argv) {

@@ -38,6 +38,9 @@ typedef struct {
 /* Parses argv[1...], runs the command and reports any error. Returns the exit status. */
 int lyre_command_main(const lyre_command *command, int argc, char **argv);
 
+/* Fails once a write to standard output has, so that a long command need not go on. */
+bool lyre_check_output(lyre_error *error);
+
 /* The option's value, else its fallback, else NULL. A flag that was given has the value "". */
 const char *lyre_argument(const lyre_arguments *arguments, const char *name);
 int lyre_argument_integer(const lyre_arguments *arguments, const char *name);

@@ -10,6 +10,8 @@
 /* Its choices are in the order of lyre_precision. */
 #define LYRE_PRECISION_OPTION                                                                      \
     { "precision", "auto|fp32|bf16", "auto is bf16 on a GPU that has it", .fallback = "auto" }
+#define LYRE_KERNELS_OPTION                                                                        \
+    { "kernels", "NAME=VALUE,...", .help = "GPU kernel choices, as in train.kernels" }
 
 extern const lyre_command lyre_predict_command;
 extern const lyre_command lyre_clean_command;

@@ -1,0 +1,80 @@
+/* `lyre clean`: shows lyrics as a model gets them. */
+#include <string.h>
+
+#include "host/cli/commands.h"
+#include "host/cli/songs.h"
+#include "host/data/output.h"
+#include "host/train/model_files.h"
+
+typedef struct {
+    lyre_clean_settings settings;
+    bool as_text, is_first;
+    lyre_bytes lyrics;
+} cleaner;
+
+/* Line by line, since a line break is the one control character that may reach a terminal. */
+static bool print_text(char *lyrics, size_t length, lyre_error *error) {
+    char *safe = lyre_allocate(length + 1, 1, error);
+    if (!safe)
+        return false;
+    while (lyrics)
+        puts(lyre_printable(safe, length + 1, strsep(&lyrics, "\n")));
+    free(safe);
+    return true;
+}
+
+static bool print_record(const lyre_row *row, const char *lyrics, size_t length,
+                         lyre_error *error) {
+    json_t *record = json_pack("{ss%}", "lyrics", lyrics, length);
+    if (!record)
+        return lyre_fail(error, "%s:%llu: out of memory for the song", row->file,
+                         (unsigned long long)row->line);
+    json_dumpf(record, stdout, 0);
+    putchar('\n');
+    json_decref(record);
+    return true;
+}
+
+static bool clean_song(void *context, const lyre_row *row, lyre_error *error) {
+    cleaner *c = context;
+    c->lyrics.size = 0;
+    if (!lyre_bytes_append(&c->lyrics, row->fields[LYRE_COLUMN_LYRICS], row->lyrics_length, error))
+        return false;
+    size_t length = lyre_clean(&c->settings, c->lyrics.data, c->lyrics.size);
+    if (!c->as_text)
+        return print_record(row, c->lyrics.data, length, error);
+    if (!c->is_first)
+        puts("\n* * *\n");
+    c->is_first = false;
+    return print_text(c->lyrics.data, length, error);
+}
+
+static lyre_exit clean(const lyre_arguments *arguments, lyre_error *error) {
+    const char *model = lyre_argument(arguments, "model");
+    lyre_model_files files = {.recipe.clean = {true, true, true}};
+    bool ok = !model || lyre_model_files_open(&files, model, error);
+    cleaner c = {files.recipe.clean, lyre_argument_choice(arguments, "format") == 1,
+                 .is_first = true};
+    lyre_model_files_close(&files);
+    ok = ok && lyre_visit_songs(arguments, clean_song, &c, error);
+    lyre_bytes_free(&c.lyrics);
+    return ok ? LYRE_EXIT_SUCCESS : LYRE_EXIT_FAILURE;
+}
+
+static const lyre_option options[] = {
+    {"format", "jsonl|text", "jsonl writes {\"lyrics\": ...} for each song", .fallback = "jsonl"},
+    {"model", "DIR", .help = "clean as this model's training did"},
+    LYRE_ENCODING_OPTION,
+    LYRE_LYRICS_COLUMN_OPTION,
+    {0},
+};
+
+const lyre_command lyre_clean_command = {
+    .name = "lyre clean",
+    .summary = "Prints lyrics without page text, notes and odd characters.",
+    .operands = "[FILE...]",
+    .notes = LYRE_FILES_NOTE,
+    .example = "./lyre clean examples/songs.csv --format text",
+    .options = options,
+    .run = clean,
+};

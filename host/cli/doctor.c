@@ -1,0 +1,103 @@
+/* `lyre doctor`: what this build and this machine can do. */
+#include <archive.h>
+#include <curl/curl.h>
+#include <dnnl.h>
+#include <jansson.h>
+#include <utf8proc.h>
+#include <xxhash.h>
+
+#include "core/clock.h"
+#include "core/files.h"
+#include "host/cli/commands.h"
+#include "host/train/opener.h"
+#include "host/verify/self_check.h"
+
+enum { MAX_GPUS = 64 };
+
+static void print_build(void) {
+    const dnnl_version_t *dnnl = dnnl_version();
+    unsigned xxhash = XXH_versionNumber();
+    printf("Lyre       %s (%s)\n", LYRE_VERSION, LYRE_BUILD_OPTIONS);
+    printf("Libraries  oneDNN %d.%d.%d, utf8proc %s (Unicode %s), Jansson %s,\n", dnnl->major,
+           dnnl->minor, dnnl->patch, utf8proc_version(), utf8proc_unicode_version(),
+           jansson_version_str());
+    printf("           xxHash %u.%u.%u, libcurl %s, %s\n", xxhash / 10000, xxhash / 100 % 100,
+           xxhash % 100, curl_version_info(CURLVERSION_NOW)->version, archive_version_string());
+    lyre_path cache;
+    lyre_error error;
+    printf("Cache      %s\n", lyre_cache_folder(&cache, &error) ? cache.text : error.message);
+}
+
+static void print_device(const char *title, const lyre_device *device) {
+    printf("%-10s %s, %.1f GB, %s\n           %s\n", title, device->name,
+           (double)device->total_bytes / 1e9, lyre_precision_name(device), device->details);
+}
+
+static bool print_cpu(lyre_error *error) {
+    lyre_error unused;
+    lyre_device *cpu = lyre_device_open(LYRE_DEVICE_CPU, &(lyre_device_options){0}, &unused, error);
+    if (!cpu)
+        return false;
+    print_device("CPU", cpu);
+    cpu->ops->close(cpu);
+    return true;
+}
+
+static bool check_gpu(lyre_device *gpu, int index) {
+    char title[16];
+    snprintf(title, sizeof title, "GPU %d", index);
+    print_device(title, gpu);
+    fflush(stdout);
+    double start = lyre_seconds();
+    lyre_error fault;
+    bool ok = lyre_self_check(gpu, &fault);
+    if (ok)
+        printf("           self-check passed in %.1f s\n", lyre_seconds() - start);
+    else
+        printf("           self-check FAILED: %s\n", fault.message);
+    return ok;
+}
+
+static bool check_gpus(const lyre_arguments *arguments, lyre_error *error) {
+    lyre_device_options options = {lyre_argument_choice(arguments, "precision"),
+                                   .variants = lyre_argument(arguments, "kernels")};
+    int failures = 0;
+    for (; options.index < MAX_GPUS; options.index++) {
+        lyre_error unused;
+        lyre_device *gpu = lyre_device_open(LYRE_DEVICE_CUDA, &options, &unused, error);
+        if (!gpu)
+            break;
+        failures += !check_gpu(gpu, options.index);
+        gpu->ops->close(gpu);
+    }
+    if (options.index == 0) {
+        printf("GPU        none in use: %s\n", error->message);
+        return lyre_argument_choice(arguments, "device") != LYRE_DEVICE_CUDA;
+    }
+    return failures == 0 ||
+           lyre_fail(error, "%d of %d GPUs failed the self-check", failures, options.index);
+}
+
+static lyre_exit doctor(const lyre_arguments *arguments, lyre_error *error) {
+    print_build();
+    bool ok = print_cpu(error) && (lyre_argument_choice(arguments, "device") == LYRE_DEVICE_CPU ||
+                                   check_gpus(arguments, error));
+    return ok ? LYRE_EXIT_SUCCESS : LYRE_EXIT_FAILURE;
+}
+
+static const lyre_option options[] = {
+    LYRE_DEVICE_OPTION,
+    LYRE_PRECISION_OPTION,
+    LYRE_KERNELS_OPTION,
+    {0},
+};
+
+const lyre_command lyre_doctor_command = {
+    .name = "lyre doctor",
+    .summary = "Shows the build and the devices, and checks each GPU's kernels.",
+    .notes = "It fails where a GPU's kernels differ from the CPU's, or where --device cuda finds "
+             "no GPU.",
+    .example = "./lyre doctor --device cuda",
+    .options = options,
+    .run = doctor,
+};

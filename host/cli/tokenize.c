@@ -1,0 +1,69 @@
+/* `lyre tokenize`: shows the token ids of each song's text as given. */
+#include "host/cli/commands.h"
+#include "host/cli/songs.h"
+#include "host/train/model_files.h"
+
+typedef struct {
+    lyre_encoder *encoder;
+    size_t max_tokens; /* or 0 */
+    bool as_text;
+    int32_t *ids;
+    size_t capacity;
+} tokenization;
+
+static bool tokenize_song(void *context, const lyre_row *row, lyre_error *error) {
+    tokenization *t = context;
+    size_t room = row->lyrics_length + 2;
+    if (t->max_tokens > 0 && t->max_tokens < room)
+        room = t->max_tokens;
+    int32_t *ids = lyre_grow(t->ids, &t->capacity, room, sizeof *ids, error);
+    if (!ids)
+        return false;
+    t->ids = ids;
+    size_t count =
+        lyre_encode(t->encoder, row->fields[LYRE_COLUMN_LYRICS], row->lyrics_length, ids, room)
+            .count;
+    printf("%s%d", t->as_text ? "" : "{\"ids\": [", ids[0]);
+    for (size_t i = 1; i < count; i++)
+        printf("%s%d", t->as_text ? " " : ", ", ids[i]);
+    puts(t->as_text ? "" : "]}");
+    return true;
+}
+
+static lyre_exit tokenize(const lyre_arguments *arguments, lyre_error *error) {
+    lyre_path folder;
+    if (!lyre_find_model(lyre_argument(arguments, "model"), &folder, error))
+        return LYRE_EXIT_FAILURE;
+    lyre_tokenizer *tokenizer = lyre_tokenizer_load(folder.text, error);
+    if (!tokenizer)
+        return LYRE_EXIT_FAILURE;
+    tokenization t = {
+        .encoder = lyre_encoder_create(tokenizer, error),
+        .max_tokens = lyre_argument_integer(arguments, "max-tokens"),
+        .as_text = lyre_argument_choice(arguments, "format") == 1,
+    };
+    bool ok = t.encoder && lyre_visit_songs(arguments, tokenize_song, &t, error);
+    free(t.ids);
+    lyre_encoder_free(t.encoder);
+    lyre_tokenizer_free(tokenizer);
+    return ok ? LYRE_EXIT_SUCCESS : LYRE_EXIT_FAILURE;
+}
+
+static const lyre_option options[] = {
+    {"model", "DIR", "a model's or run's folder, or a Hugging Face name", .required = true},
+    {"format", "jsonl|text", "jsonl writes {\"ids\": [...]} for each song", .fallback = "jsonl"},
+    {"max-tokens", "N", "cut songs to this length", .minimum = 2, .maximum = 1 << 30},
+    LYRE_ENCODING_OPTION,
+    LYRE_LYRICS_COLUMN_OPTION,
+    {0},
+};
+
+const lyre_command lyre_tokenize_command = {
+    .name = "lyre tokenize",
+    .summary = "Prints the token ids of each song's text, uncleaned.",
+    .operands = "[FILE...]",
+    .notes = LYRE_FILES_NOTE,
+    .example = "./lyre tokenize --model distilbert/distilbert-base-uncased examples/songs.csv",
+    .options = options,
+    .run = tokenize,
+};

@@ -1,0 +1,89 @@
+/* `train_gpu --config FILE`: fine-tunes a model. */
+#include <string.h>
+
+#include "core/clock.h"
+#include "host/cli/commands.h"
+#include "host/train/job.h"
+#include "host/train/keys.h"
+
+static bool apply_assignment(lyre_config *config, const char *assignment, lyre_error *error) {
+    size_t length = strcspn(assignment, "=");
+    if (!assignment[length])
+        return lyre_fail(error, "--set takes section.key=value, not '%s'", assignment);
+    const char *value = assignment + length + 1;
+    while (length > 0 && assignment[length - 1] == ' ')
+        length--;
+    char name[256];
+    snprintf(name, sizeof name, "%.*s", (int)length, assignment);
+    return lyre_config_set(config, name, value + strspn(value, " "), error) ||
+           lyre_fail(error, "--set: %s", error->message);
+}
+
+static bool apply_overrides(lyre_config *config, const lyre_arguments *arguments,
+                            lyre_error *error) {
+    for (const char *const *set = lyre_argument_list(arguments, "set"); *set; set++)
+        if (!apply_assignment(config, *set, error))
+            return false;
+    const char *data = lyre_argument(arguments, "data"), *model = lyre_argument(arguments, "model");
+    return (!data || lyre_config_set(config, "data.path", data, error)) &&
+           (!model || lyre_config_set(config, "model.name", model, error));
+}
+
+static lyre_exit run_request(const lyre_job_request *request, lyre_error *error) {
+    static const lyre_exit exits[] = {[LYRE_JOB_DONE] = LYRE_EXIT_SUCCESS,
+                                      [LYRE_JOB_FAILED] = LYRE_EXIT_FAILURE,
+                                      [LYRE_JOB_STOPPED] = LYRE_EXIT_STOPPED};
+    if (lyre_config_check(request->config, error))
+        return exits[lyre_job_run(request, error)];
+    lyre_fail(error, "%s: %s", request->config_path, error->message);
+    return LYRE_EXIT_USAGE;
+}
+
+static lyre_exit train(const lyre_arguments *arguments, lyre_error *error) {
+    lyre_job_request request = {
+        .config_path = lyre_argument(arguments, "config"),
+        .out = lyre_argument(arguments, "out"),
+        .device = lyre_argument_choice(arguments, "device"),
+        .dry_run = lyre_argument(arguments, "dry-run") != NULL,
+        .overwrite = lyre_argument(arguments, "overwrite") != NULL,
+        .start_time = lyre_seconds(),
+    };
+    lyre_config *config = lyre_config_read(request.config_path, error);
+    request.config = config;
+    lyre_exit status = config && apply_overrides(config, arguments, error)
+                           ? run_request(&request, error)
+                           : LYRE_EXIT_USAGE;
+    lyre_config_free(config);
+    return status;
+}
+
+static void print_keys(void) {
+    lyre_keys_print_help(stdout);
+}
+
+static const lyre_option options[] = {
+    {"config", "FILE", "the run's settings", .required = true},
+    {"data", "FILE", .help = "the songs, in place of data.path"},
+    {"model", "NAME_OR_DIR", .help = "the model to start from, in place of model.name"},
+    {"out", "DIR", .help = "the run's folder (default runs/<config>-<hash>)"},
+    LYRE_DEVICE_OPTION,
+    {"set", "section.key=value", "change a setting", .repeats = true},
+    {"dry-run", .help = "check everything, print the plan, and write no run"},
+    {"overwrite", .help = "replace the run that is in the folder"},
+    {0},
+};
+
+static const lyre_command command = {
+    .name = "train_gpu",
+    .summary = "Fine-tunes a model on song lyrics, on a GPU where there is one.",
+    .notes = "The same command again resumes a run, or prints the result of a finished one.\n"
+             "SIGINT, SIGTERM and SIGUSR1 save a checkpoint and exit with status 75.",
+    .print_more_help = print_keys,
+    .example = "./train_gpu --config genre.cfg --data song_lyrics.csv --set train.epochs=2",
+    .options = options,
+    .run = train,
+};
+
+int main(int argc, char **argv) {
+    return lyre_command_main(&command, argc, argv);
+}

@@ -1,0 +1,234 @@
+#include "host/train/config.h"
+
+#include <ctype.h>
+#include <ini.h>
+#include <libgen.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "core/files.h"
+#include "host/train/spelling.h"
+#include "host/train/values.h"
+
+enum { MAX_FILE_BYTES = 1 << 20, MAX_LINE_BYTES = 1 << 16 };
+
+typedef struct {
+    lyre_config *config;
+    const char *path, *folder;
+    const char *rest; /* of the file's text */
+    int line;
+    int lines_set[LYRE_KEY_COUNT]; /* where each key was given, or 0 */
+    bool failed;
+    lyre_error *error;
+} file_reader;
+
+/* The name is a key in `lyre predict`'s records, beside the song's own fields. */
+static bool name_task(lyre_config *config, const char *name, lyre_error *error) {
+    bool is_plain = *name && strlen(name) < sizeof config->task_name;
+    for (const char *c = name; *c; c++)
+        is_plain = is_plain && (isalnum((unsigned char)*c) || *c == '_' || *c == '-');
+    if (!is_plain)
+        return lyre_fail(error, "a task's section is [task.NAME], such as [task.genre], and the "
+                                "name has up to 63 of a-z, 0-9, _ and -");
+    if (lyre_choice_index("id|title|artist|status", name) >= 0)
+        return lyre_fail(error,
+                         "predictions already have a field '%s'; call the task [task.%s_guess]",
+                         name, name);
+    if (*config->task_name && strcasecmp(config->task_name, name) != 0)
+        return lyre_fail(error,
+                         "a run trains one task, and this one has [task.%s]; give "
+                         "[task.%s] a config of its own",
+                         config->task_name, name);
+    for (size_t i = 0; i <= strlen(name); i++)
+        config->task_name[i] = (char)tolower((unsigned char)name[i]);
+    return true;
+}
+
+static const lyre_key *find_key(lyre_config *config, const char *section, const char *name,
+                                lyre_error *error) {
+    char plain[128] = "";
+    size_t length = 0;
+    for (; *section && length + 1 < sizeof plain; section++)
+        if (!isspace((unsigned char)*section))
+            plain[length++] = *section;
+    if (strncasecmp(plain, "task", 4) == 0 && (!plain[4] || plain[4] == '.'))
+        return name_task(config, plain + 4 + (plain[4] == '.'), error)
+                   ? lyre_key_find("task", name, error)
+                   : NULL;
+    if (lyre_choice_index("data|model|train", plain) >= 0)
+        return lyre_key_find(plain, name, error);
+    lyre_fail(error,
+              "'%s' is in [%s], but the sections are [data], [model], [train] and [task.NAME]",
+              name, plain);
+    return NULL;
+}
+
+static bool assign(lyre_config *config, const lyre_key *key, const char *value, const char *folder,
+                   lyre_error *error) {
+    bool ok = lyre_value_parse(config, key, value, folder, error);
+    config->task.has_threshold = !isnan(config->task.threshold);
+    return ok;
+}
+
+bool lyre_config_set(lyre_config *config, const char *name, const char *value, lyre_error *error) {
+    const char *dot = strrchr(name, '.');
+    if (!dot)
+        return lyre_fail(error, "'%s' needs its section, as in train.epochs", name);
+    char section[128];
+    snprintf(section, sizeof section, "%.*s", (int)(dot - name), name);
+    const lyre_key *key = find_key(config, section, dot + 1, error);
+    return key && assign(config, key, value, ".", error);
+}
+
+/* Without its quotes and its comment. inih knows neither quotes nor a trailing # comment. */
+static char *bare_value(const char *text) {
+    const char *close = *text == '"' || *text == '\'' ? strchr(text + 1, *text) : NULL;
+    if (close && strchr("#;", close[1 + strspn(close + 1, " \t")]))
+        return strndup(text + 1, (size_t)(close - text - 1));
+    size_t length = 0;
+    while (text[length] && !(strchr("#;", text[length]) &&
+                             (length == 0 || isspace((unsigned char)text[length - 1]))))
+        length++;
+    while (length > 0 && isspace((unsigned char)text[length - 1]))
+        length--;
+    return strndup(text, length);
+}
+
+static bool read_entry(file_reader *reader, const char *section, const char *name,
+                       const char *text) {
+    const lyre_key *key = find_key(reader->config, section, name, reader->error);
+    if (!key)
+        return false;
+    int *line_set = &reader->lines_set[key - lyre_keys];
+    if (*line_set)
+        return lyre_fail(reader->error, "%s.%s is also set on line %d; keep one", key->section,
+                         key->name, *line_set);
+    *line_set = reader->line;
+    char *value = bare_value(text);
+    bool ok = value ? assign(reader->config, key, value, reader->folder, reader->error)
+                    : lyre_fail(reader->error, "out of memory");
+    free(value);
+    return ok;
+}
+
+static int on_entry(void *argument, const char *section, const char *name, const char *text) {
+    file_reader *reader = argument;
+    reader->failed = !read_entry(reader, section, name, text);
+    return !reader->failed;
+}
+
+/* Hands inih one line, whatever ends it, and counts it. */
+static char *next_line(char *line, int size, void *argument) {
+    file_reader *reader = argument;
+    if (reader->failed || !*reader->rest)
+        return NULL;
+    reader->line++;
+    size_t length = strcspn(reader->rest, "\r\n");
+    if (length + 2 > (size_t)size) {
+        lyre_fail(reader->error, "the line is longer than %d bytes", size - 2);
+        reader->failed = true;
+        return NULL;
+    }
+    snprintf(line, (size_t)size, "%.*s\n", (int)length, reader->rest);
+    reader->rest += length;
+    reader->rest += strncmp(reader->rest, "\r\n", 2) == 0 ? 2 : *reader->rest != '\0';
+    /* Text pasted from a web page has no-break spaces. */
+    for (char *space = line; (space = strstr(space, "\u00A0"));) {
+        *space = ' ';
+        memmove(space + 1, space + 2, strlen(space + 2) + 1);
+    }
+    return line;
+}
+
+static bool parse_text(file_reader *reader) {
+    ini_max_line = MAX_LINE_BYTES;
+    ini_allow_multiline = false; /* so that keys may be indented */
+    ini_allow_inline_comments = false;
+    int bad_line = ini_parse_stream(next_line, reader, on_entry, reader);
+    if (bad_line != 0 && !(reader->failed && bad_line == reader->line))
+        return lyre_fail(reader->error, "%s:%d: expected [section], key = value or a # comment",
+                         reader->path, bad_line);
+    return !reader->failed || lyre_fail(reader->error, "%s:%d: %s", reader->path, reader->line,
+                                        reader->error->message);
+}
+
+static bool read_file(lyre_config *config, const char *path, lyre_error *error) {
+    lyre_path copy;
+    lyre_bytes text = {0};
+    bool ok = lyre_path_format(&copy, error, "%s", path) &&
+              lyre_read_file(path, MAX_FILE_BYTES, &text, error);
+    if (ok && text.size > 0) {
+        file_reader reader = {config, path, dirname(copy.text), text.data, .error = error};
+        ok = strlen(text.data) == text.size
+                 ? parse_text(&reader)
+                 : lyre_fail(error, "%s is UTF-16 or not text; save it as UTF-8", path);
+    }
+    lyre_bytes_free(&text);
+    return ok;
+}
+
+lyre_config *lyre_config_read(const char *path, lyre_error *error) {
+    lyre_config *config = lyre_allocate(1, sizeof *config, error);
+    if (!config)
+        return NULL;
+    bool ok = true;
+    for (int i = 0; ok && i < LYRE_KEY_COUNT; i++)
+        ok = assign(config, &lyre_keys[i], lyre_keys[i].fallback, ".", error);
+    if (ok && read_file(config, path, error))
+        return config;
+    lyre_config_free(config);
+    return NULL;
+}
+
+void lyre_config_free(lyre_config *config) {
+    for (int i = 0; config && i < LYRE_KEY_COUNT; i++)
+        lyre_value_free(config, &lyre_keys[i]);
+    free(config);
+}
+
+bool lyre_config_check(const lyre_config *config, lyre_error *error) {
+    const lyre_filter_settings *filter = &config->data.filter;
+    if (!*config->task.column)
+        return lyre_fail(error, "the config names nothing to predict; add a section such as "
+                                "[task.genre] with 'column = tag'");
+    if (!*config->data.path)
+        return lyre_fail(error, "the config names no songs; set data.path or give --data FILE");
+    if (!*config->model.name)
+        return lyre_fail(error, "model.name is empty; give a Hugging Face name or a folder");
+    if (config->data.validation_share + config->data.test_share >= 1)
+        return lyre_fail(error, "data.validation_share and data.test_share leave no songs to train "
+                                "on; together they must be under 1");
+    if (filter->max_year && filter->min_year > filter->max_year)
+        return lyre_fail(error, "data.min_year is after data.max_year");
+    if (filter->max_words && filter->min_words > filter->max_words)
+        return lyre_fail(error, "data.min_words is over data.max_words");
+    return true;
+}
+
+char *lyre_config_text(const lyre_config *config, lyre_key_selection selection) {
+    char *text = NULL;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+    if (!out)
+        return NULL;
+    fputs("# Every setting of this run, as resolved.\n", out);
+    const char *section = "";
+    for (const lyre_key *key = lyre_keys; key < lyre_keys + LYRE_KEY_COUNT; key++) {
+        if (selection == LYRE_IDENTIFYING_KEYS && key->incidental)
+            continue;
+        if (strcmp(key->section, "task") == 0 && strcmp(section, "task") != 0)
+            fprintf(out, "\n[task.%s]\n", config->task_name);
+        else if (strcmp(key->section, section) != 0)
+            fprintf(out, "\n[%s]\n", key->section);
+        section = key->section;
+        fprintf(out, "%s = ", key->name);
+        lyre_value_write(config, key, out);
+        fputc('\n', out);
+    }
+    if (fclose(out) == 0)
+        return text;
+    free(text);
+    return NULL;
+}

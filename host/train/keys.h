@@ -1,0 +1,34 @@
+/* The table of config keys, which drives reading, checking, help and writing. */
+#ifndef LYRE_HOST_TRAIN_KEYS_H
+#define LYRE_HOST_TRAIN_KEYS_H
+
+#include "host/train/config.h"
+
+typedef enum {
+    LYRE_KEY_TEXT,    /* const char * */
+    LYRE_KEY_PATH,    /* const char *; a file or folder, made absolute where it exists */
+    LYRE_KEY_LIST,    /* const char *; kept as "a, b, c" */
+    LYRE_KEY_CHOICE,  /* int */
+    LYRE_KEY_BOOLEAN, /* bool */
+    LYRE_KEY_INTEGER, /* int */
+    LYRE_KEY_REAL     /* double; NaN for no value, which only a key without a default takes */
+} lyre_key_kind;
+
+typedef struct {
+    const char *section, *name;
+    size_t offset; /* in lyre_config */
+    lyre_key_kind kind;
+    const char *fallback, *help;
+    double minimum, maximum; /* inclusive */
+    const char *choices;     /* "a|b|c" */
+    bool incidental;         /* changing it does not make a different run */
+} lyre_key;
+
+enum { LYRE_KEY_COUNT = 47 };
+extern const lyre_key lyre_keys[];
+
+/* In any case, and with - or a space for _. An unknown key's error suggests the nearest. */
+const lyre_key *lyre_key_find(const char *section, const char *name, lyre_error *error);
+void lyre_keys_print_help(FILE *out);
+
+#endif

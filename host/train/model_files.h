@@ -1,0 +1,33 @@
+/* A model as it lies on disk: checkpoint, tokenizer, and how its training prepared the songs. */
+#ifndef LYRE_HOST_TRAIN_MODEL_FILES_H
+#define LYRE_HOST_TRAIN_MODEL_FILES_H
+
+#include "checkpoints/checkpoint.h"
+#include "host/data/clean.h"
+#include "tokenizer/tokenizer.h"
+
+/* What travels with a model, so that prediction treats songs as training did. */
+typedef struct {
+    const char *task;
+    int max_tokens;
+    lyre_clean_settings clean;
+} lyre_recipe;
+
+typedef struct {
+    lyre_path folder;
+    lyre_checkpoint *checkpoint;
+    lyre_tokenizer *tokenizer;
+    lyre_recipe recipe; /* the defaults where Lyre did not train the model */
+} lyre_model_files;
+
+/* `name` is a model's folder, a finished run's, or a Hugging Face name, which may be downloaded. */
+bool lyre_find_model(const char *name, lyre_path *folder, lyre_error *error);
+
+/* `files` starts as {0}. Close it even where this fails. */
+bool lyre_model_files_open(lyre_model_files *files, const char *name, lyre_error *error);
+void lyre_model_files_close(lyre_model_files *files);
+
+bool lyre_model_files_save(const lyre_model_files *files, const float *weights,
+                           const lyre_recipe *recipe, const char *folder, lyre_error *error);
+
+#endif

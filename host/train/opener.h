@@ -1,0 +1,32 @@
+/* Opens a device on a thread of its own, because a GPU takes as long to start as the model and the
+ * songs take to load. */
+#ifndef LYRE_HOST_TRAIN_OPENER_H
+#define LYRE_HOST_TRAIN_OPENER_H
+
+#include <pthread.h>
+
+#include "host/device/device.h"
+
+/* Starts as {0}, and must not move. It owns the device. */
+typedef struct {
+    lyre_device_kind kind;
+    lyre_device_options options;
+    pthread_t thread;
+    bool running;
+    lyre_device *device;
+    lyre_error fallback, error;
+} lyre_opener;
+
+bool lyre_opener_start(lyre_opener *opener, lyre_device_kind kind, lyre_device_options options,
+                       lyre_error *error);
+/* Does not wait: fails only where opening has already failed. */
+bool lyre_opener_check(lyre_opener *opener, lyre_error *error);
+/* Waits, and says on standard error why `auto` took the CPU. */
+lyre_device *lyre_opener_finish(lyre_opener *opener, lyre_error *error);
+void lyre_opener_close(lyre_opener *opener);
+
+static inline const char *lyre_precision_name(const lyre_device *device) {
+    return device->precision == LYRE_BF16 ? "bf16" : "fp32";
+}
+
+#endif

@@ -1,0 +1,112 @@
+#include "host/train/plan.h"
+
+#include "core/memory.h"
+#include "core/random.h"
+
+enum {
+    FIRST_EPOCH_STREAM = 1 << 20, /* clear of the streams of the split and the head */
+    MAX_SCANNED_SONGS = 1 << 20,
+    SHORT_SONG_TOKENS = 128
+};
+
+static int smaller(int64_t a, int b) {
+    return a < b ? (int)a : b;
+}
+
+bool lyre_plan_create(lyre_plan *plan, const lyre_song *songs, size_t count,
+                      const lyre_train_settings *settings, lyre_error *error) {
+    *plan =
+        (lyre_plan){.songs = songs, .count = count, .seed = settings->seed, .shuffled_epoch = -1};
+    plan->batch_size = smaller((int64_t)count, settings->batch_size);
+    plan->steps_per_epoch = (int64_t)((count + plan->batch_size - 1) / plan->batch_size);
+    plan->steps =
+        settings->max_steps ? settings->max_steps : settings->epochs * plan->steps_per_epoch;
+    if (plan->steps > INT32_MAX)
+        return lyre_fail(error, "the run would take over 2 billion steps; lower train.epochs");
+    plan->order = lyre_allocate(count, sizeof *plan->order, error);
+    plan->batch = lyre_allocate(plan->batch_size, sizeof *plan->batch, error);
+    return plan->order && plan->batch;
+}
+
+void lyre_plan_free(lyre_plan *plan) {
+    free(plan->order);
+    free(plan->batch);
+}
+
+static void shuffle(lyre_plan *plan, int64_t epoch) {
+    for (size_t i = 0; i < plan->count; i++)
+        plan->order[i] = (uint32_t)i;
+    lyre_random random = lyre_random_seeded(plan->seed, FIRST_EPOCH_STREAM + (uint64_t)epoch);
+    lyre_random_shuffle(&random, plan->order, plan->count);
+    plan->shuffled_epoch = epoch;
+}
+
+const lyre_song *lyre_plan_batch(lyre_plan *plan, int64_t step, int *count) {
+    if (step / plan->steps_per_epoch != plan->shuffled_epoch)
+        shuffle(plan, step / plan->steps_per_epoch);
+    size_t first = (size_t)(step % plan->steps_per_epoch) * plan->batch_size;
+    int place = 0;
+    for (; place < plan->batch_size && first + place < plan->count; place++) {
+        plan->batch[place] = plan->songs[plan->order[first + place]];
+        plan->batch[place].place = place;
+    }
+    *count = place;
+    return plan->batch;
+}
+
+int64_t lyre_count_tokens(const lyre_song *songs, size_t count) {
+    int64_t tokens = 0;
+    for (size_t i = 0; i < count; i++)
+        tokens += songs[i].length;
+    return tokens;
+}
+
+int64_t lyre_plan_largest_batch(lyre_plan *plan) {
+    int64_t largest = 0;
+    for (int64_t step = 0; step < plan->steps && step * plan->batch_size < MAX_SCANNED_SONGS;
+         step++) {
+        int count;
+        const lyre_song *batch = lyre_plan_batch(plan, step, &count);
+        int64_t tokens = lyre_count_tokens(batch, (size_t)count);
+        largest = tokens > largest ? tokens : largest;
+    }
+    return largest;
+}
+
+int lyre_songs_in_pass(const lyre_song *songs, size_t count, lyre_batch_limits limits) {
+    int taken = 1, tokens = songs[0].length;
+    while ((size_t)taken < count && taken < limits.songs &&
+           tokens + songs[taken].length <= limits.tokens)
+        tokens += songs[taken++].length;
+    return taken;
+}
+
+static lyre_batch_limits limits_for(int tokens, int songs, int length) {
+    if (songs < tokens / SHORT_SONG_TOKENS) /* so that evaluation fills a pass with short songs */
+        songs = tokens / SHORT_SONG_TOKENS;
+    return (lyre_batch_limits){smaller(smaller(songs, tokens), LYRE_MAX_PASS_SONGS), tokens,
+                               length};
+}
+
+bool lyre_fit_limits(lyre_device *device, const lyre_architecture *architecture, int64_t tokens,
+                     int songs, int length, lyre_model_options *options, lyre_error *error) {
+    /* A GPU's rest is for the driver and the libraries; a CPU's is for the data and other programs.
+     */
+    double budget = (double)device->total_bytes * (device->is_gpu ? 0.8 : 0.5);
+    int fitting = length, too_many = smaller(tokens, LYRE_MAX_PASS_TOKENS) + 1;
+    while (too_many - fitting > 1) {
+        int middle = fitting + (too_many - fitting) / 2;
+        options->limits = limits_for(middle, songs, length);
+        if ((double)lyre_model_bytes(device, architecture, options) <= budget)
+            fitting = middle;
+        else
+            too_many = middle;
+    }
+    options->limits = limits_for(fitting, songs, length);
+    size_t bytes = lyre_model_bytes(device, architecture, options);
+    return bytes <= device->total_bytes ||
+           lyre_fail(error,
+                     "even one song at a time needs %.1f GB, and %s has %.1f GB; lower "
+                     "model.max_tokens or take a smaller model",
+                     (double)bytes / 1e9, device->name, (double)device->total_bytes / 1e9);
+}

@@ -1,0 +1,43 @@
+/* Which songs each step trains on. Every epoch is a seeded shuffle cut into batches, of which the
+ * last may be short. A batch depends on the seed and its step alone, so a run can start anywhere.
+ */
+#ifndef LYRE_HOST_TRAIN_PLAN_H
+#define LYRE_HOST_TRAIN_PLAN_H
+
+#include "host/model/model.h"
+#include "host/train/config.h"
+
+typedef struct {
+    int64_t steps, steps_per_epoch;
+    int batch_size; /* no more than there are songs */
+
+    const lyre_song *songs; /* borrowed */
+    size_t count;
+    uint64_t seed;
+    int64_t shuffled_epoch;
+    uint32_t *order;
+    lyre_song *batch;
+} lyre_plan;
+
+/* Free the plan even where this fails. */
+bool lyre_plan_create(lyre_plan *plan, const lyre_song *songs, size_t count,
+                      const lyre_train_settings *settings, lyre_error *error);
+void lyre_plan_free(lyre_plan *plan);
+
+/* The global batch of `step`, which counts from 0. It is valid until the next call. */
+const lyre_song *lyre_plan_batch(lyre_plan *plan, int64_t step, int *count);
+/* The tokens of the largest batch. Of a very long plan it sees only the first million songs; a
+ * larger batch after those just takes two passes. */
+int64_t lyre_plan_largest_batch(lyre_plan *plan);
+
+int64_t lyre_count_tokens(const lyre_song *songs, size_t count);
+/* How many songs from the start fit in one pass: at least one, so that the model can refuse it. */
+int lyre_songs_in_pass(const lyre_song *songs, size_t count, lyre_batch_limits limits);
+
+/* Sets options->limits for passes of `tokens`, or as many as fit in the device's memory. That is
+ * the total memory, not the free, so that the same card always gives the same bits. One song of
+ * `length` always fits, and `songs` do where they are short enough. */
+bool lyre_fit_limits(lyre_device *device, const lyre_architecture *architecture, int64_t tokens,
+                     int songs, int length, lyre_model_options *options, lyre_error *error);
+
+#endif

@@ -1,0 +1,12 @@
+/* The end of a run: its model, predictions.csv and report.json. */
+#ifndef LYRE_HOST_TRAIN_REPORT_H
+#define LYRE_HOST_TRAIN_REPORT_H
+
+#include "host/train/trainer.h"
+
+/* After lyre_trainer_train: scores the held-out songs, saves the model, and finishes the run. */
+bool lyre_report_write(const lyre_trainer *trainer, lyre_error *error);
+/* Prints a finished run's result. The last line is "Model: PATH". */
+bool lyre_report_print(const lyre_run *run, FILE *out, lyre_error *error);
+
+#endif

@@ -1,0 +1,218 @@
+#include "host/train/run.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+#include "checkpoints/checkpoint.h"
+#include "checkpoints/hub.h"
+#include "core/json.h"
+#include "core/numbers.h"
+#include "host/train/progress.h"
+#include "host/train/spelling.h"
+
+enum { RUN_VERSION = 1 };
+#define LOCK_FILE ".lock"
+
+/* All that is a run's own, apart from run.json and the checkpoints. The report comes first, so that
+ * a run that is half removed does not pass for finished. */
+static const char *const run_entries[] = {
+    LYRE_REPORT_FILE, LYRE_PREDICTIONS_FILE, LYRE_MODEL_FOLDER, LYRE_METRICS_FILE,
+    LYRE_TUNING_FILE, LYRE_SPLIT_FILE,       LYRE_CONFIG_FILE};
+
+bool lyre_run_name_folder(lyre_run *run, const char *config_path, lyre_error *error) {
+    const char *name = basename(config_path), *ending = strrchr(name, '.');
+    int length = (int)(ending && ending > name ? (size_t)(ending - name) : strlen(name));
+    return lyre_path_format(&run->folder, error, "runs/%.*s-%08" PRIx32, length, name,
+                            (uint32_t)XXH3_64bits(&run->identity, sizeof run->identity));
+}
+
+static bool has_entry(const lyre_run *run, const char *name) {
+    lyre_path path;
+    lyre_error ignored;
+    return lyre_path_join(&path, run->folder.text, name, &ignored) && access(path.text, F_OK) == 0;
+}
+
+static bool refuse_entry(const lyre_run *run, const char *name, lyre_error *error) {
+    return !has_entry(run, name) ||
+           lyre_fail(error,
+                     "%s holds '%s' but no Lyre run, and only a run is ever overwritten; "
+                     "choose another --out",
+                     run->folder.text, name);
+}
+
+static bool check_no_clash(const lyre_run *run, lyre_error *error) {
+    if (access(run->folder.text, F_OK) == 0 && !lyre_is_folder(run->folder.text))
+        return lyre_fail(error, "%s is a file; --out names a folder", run->folder.text);
+    for (size_t i = 0; i < LYRE_COUNT(run_entries); i++)
+        if (!refuse_entry(run, run_entries[i], error))
+            return false;
+    return refuse_entry(run, LYRE_CHECKPOINTS_FOLDER, error);
+}
+
+static bool is_model_entry(const char *name) {
+    for (int i = 0; i < LYRE_TOKENIZER_FILE_COUNT; i++)
+        if (strcmp(name, lyre_tokenizer_files[i]) == 0)
+            return true;
+    return lyre_choice_index(".|..|config.json|model.safetensors|" LYRE_SETTINGS_FILE, name) >= 0;
+}
+
+/* A new model replaces the whole folder, so nothing of the user's may be in it. */
+static bool check_model_is_ours(const lyre_run *run, lyre_error *error) {
+    lyre_path path;
+    if (!lyre_path_join(&path, run->folder.text, LYRE_MODEL_FOLDER, error))
+        return false;
+    DIR *folder = opendir(path.text);
+    if (!folder)
+        return true;
+    bool ok = true;
+    for (const struct dirent *entry; ok && (entry = readdir(folder));)
+        if (!is_model_entry(entry->d_name))
+            ok = lyre_fail(error,
+                           "%s/%s is not the run's, and training would delete it; move it or "
+                           "choose another --out",
+                           path.text, entry->d_name);
+    closedir(folder);
+    return ok;
+}
+
+static json_t *hash_json(uint64_t hash) {
+    return json_sprintf("%016" PRIx64, hash);
+}
+
+static bool has_hash(const json_t *record, const char *key, uint64_t hash) {
+    const char *text = json_string_value(json_object_get(record, key));
+    return text && strtoull(text, NULL, 16) == hash;
+}
+
+static const char *difference(const json_t *record, const lyre_identity *identity) {
+    if (json_integer_value(json_object_get(record, "version")) != RUN_VERSION)
+        return "from another version of Lyre";
+    if (!has_hash(record, "settings", identity->settings))
+        return "with other settings (see its " LYRE_CONFIG_FILE ")";
+    if (!has_hash(record, "data", identity->data))
+        return "on other songs or labels";
+    return has_hash(record, "model", identity->model) ? NULL : "from another model";
+}
+
+static bool judge_record(lyre_run *run, const json_t *record, lyre_error *error) {
+    const char *format = json_string_value(json_object_get(record, "format"));
+    if (!format || strcmp(format, "lyre-run") != 0)
+        return refuse_entry(run, LYRE_RUN_FILE, error);
+    const char *differs = difference(record, &run->identity);
+    if (run->overwrite) {
+        run->status = LYRE_RUN_REPLACING;
+    } else if (differs) {
+        return lyre_fail(error,
+                         "%s holds a run %s; choose another --out, or add --overwrite to "
+                         "replace it",
+                         run->folder.text, differs);
+    } else if (has_entry(run, LYRE_REPORT_FILE)) {
+        run->status = LYRE_RUN_FINISHED;
+        return has_entry(run, LYRE_MODEL_FOLDER) ||
+               lyre_fail(error,
+                         "the run in %s is finished but its model is gone; add --overwrite to "
+                         "train it again",
+                         run->folder.text);
+    } else {
+        run->status = LYRE_RUN_STARTED;
+        run->micro_batch_tokens =
+            (int)json_integer_value(json_object_get(record, "micro_batch_tokens"));
+    }
+    return check_model_is_ours(run, error);
+}
+
+bool lyre_run_inspect(lyre_run *run, lyre_error *error) {
+    run->status = LYRE_RUN_NEW;
+    if (!has_entry(run, LYRE_RUN_FILE))
+        return check_no_clash(run, error);
+    json_t *record = lyre_json_read(run->folder.text, LYRE_RUN_FILE, error);
+    bool ok = record ? judge_record(run, record, error)
+                     : lyre_fail(error, "%s; choose another --out", error->message);
+    json_decref(record);
+    return ok;
+}
+
+bool lyre_run_lock(lyre_run *run, lyre_error *error) {
+    lyre_path path;
+    if (!lyre_make_folders(run->folder.text, error) ||
+        !lyre_path_join(&path, run->folder.text, LOCK_FILE, error))
+        return false;
+    run->lock = fopen(path.text, "ae");
+    if (!run->lock)
+        return lyre_fail_errno(error, "cannot write in %s", run->folder.text);
+    if (flock(fileno(run->lock), LOCK_EX | LOCK_NB) != 0) {
+        if (errno == EWOULDBLOCK)
+            return lyre_fail(error,
+                             "another train_gpu is running in %s; wait for it or choose "
+                             "another --out",
+                             run->folder.text);
+        /* Lustre has locks only where it was mounted with them. */
+        lyre_note("Warning: %s cannot be locked (%s); start no second run in it", run->folder.text,
+                  strerror(errno));
+    }
+    return lyre_run_inspect(run, error);
+}
+
+bool lyre_run_remove_checkpoints(const lyre_run *run, const char *kept, lyre_error *error) {
+    lyre_path path, file;
+    if (!lyre_path_join(&path, run->folder.text, LYRE_CHECKPOINTS_FOLDER, error))
+        return false;
+    DIR *folder = opendir(path.text);
+    if (!folder)
+        return true;
+    bool ok = true;
+    for (const struct dirent *entry; ok && (entry = readdir(folder));)
+        if (strncmp(entry->d_name, LYRE_CHECKPOINT_PREFIX, strlen(LYRE_CHECKPOINT_PREFIX)) == 0 &&
+            !(kept && strcmp(entry->d_name, kept) == 0))
+            ok = lyre_path_join(&file, path.text, entry->d_name, error) &&
+                 (unlink(file.text) == 0 || lyre_fail_errno(error, "cannot remove %s", file.text));
+    closedir(folder);
+    return ok;
+}
+
+static bool remove_run(const lyre_run *run, lyre_error *error) {
+    lyre_path path;
+    for (size_t i = 0; i < LYRE_COUNT(run_entries); i++)
+        if (!lyre_path_join(&path, run->folder.text, run_entries[i], error) ||
+            !lyre_remove_tree(path.text, error))
+            return false;
+    return lyre_run_remove_checkpoints(run, NULL, error);
+}
+
+static bool check_space(const lyre_run *run, size_t bytes, lyre_error *error) {
+    struct statvfs disk;
+    if (statvfs(run->folder.text, &disk) != 0 || disk.f_blocks == 0)
+        return true; /* some network file systems do not tell */
+    double available = (double)disk.f_bavail * (double)disk.f_frsize;
+    return available >= (double)bytes ||
+           lyre_fail(error,
+                     "the run needs %.0f MB in %s, where %.0f MB are free; make room or choose "
+                     "another --out",
+                     (double)bytes / 1e6, run->folder.text, available / 1e6);
+}
+
+bool lyre_run_begin(lyre_run *run, size_t bytes, int micro_batch_tokens, lyre_error *error) {
+    if (!check_space(run, bytes, error) ||
+        (run->status == LYRE_RUN_REPLACING && !remove_run(run, error)))
+        return false;
+    const lyre_identity *identity = &run->identity;
+    json_t *record =
+        json_pack("{ss si so so so si}", "format", "lyre-run", "version", RUN_VERSION, "settings",
+                  hash_json(identity->settings), "data", hash_json(identity->data), "model",
+                  hash_json(identity->model), "micro_batch_tokens", micro_batch_tokens);
+    bool ok = lyre_json_write(run->folder.text, LYRE_RUN_FILE, record, error);
+    json_decref(record);
+    return ok;
+}
+
+void lyre_run_close(lyre_run *run) {
+    if (run->lock)
+        fclose(run->lock);
+    run->lock = NULL;
+}

@@ -1,0 +1,58 @@
+/* A run's folder: whose it is, its lock, and which of its entries Lyre may remove. */
+#ifndef LYRE_HOST_TRAIN_RUN_H
+#define LYRE_HOST_TRAIN_RUN_H
+
+#include <stdint.h>
+
+#include "core/files.h"
+
+#define LYRE_RUN_FILE "run.json"
+#define LYRE_CONFIG_FILE "config.cfg"
+#define LYRE_SPLIT_FILE "split.csv"
+#define LYRE_METRICS_FILE "metrics.jsonl"
+#define LYRE_TUNING_FILE "tuning.txt"
+#define LYRE_PREDICTIONS_FILE "predictions.csv"
+#define LYRE_REPORT_FILE "report.json" /* written last: a run that has it is finished */
+#define LYRE_CHECKPOINTS_FOLDER "checkpoints"
+#define LYRE_CHECKPOINT_PREFIX "step-"
+#define LYRE_MODEL_FOLDER "model"
+
+/* Hashes of all that decides a run's result. */
+typedef struct {
+    uint64_t settings, data, model;
+} lyre_identity;
+
+typedef enum {
+    LYRE_RUN_NEW,
+    LYRE_RUN_REPLACING, /* the folder holds a run, which is to be overwritten */
+    LYRE_RUN_STARTED,
+    LYRE_RUN_FINISHED
+} lyre_run_status;
+
+/* Starts as {0}; the caller sets the first three fields. */
+typedef struct {
+    lyre_path folder;
+    lyre_identity identity;
+    bool overwrite;
+
+    lyre_run_status status;
+    int micro_batch_tokens; /* as a started run had it, else 0 */
+    FILE *lock;
+} lyre_run;
+
+/* runs/<the config's name>-<hash> */
+bool lyre_run_name_folder(lyre_run *run, const char *config_path, lyre_error *error);
+
+/* Sets the status and changes nothing on disk. Fails where this run may not use the folder. */
+bool lyre_run_inspect(lyre_run *run, lyre_error *error);
+/* Makes the folder, locks it until lyre_run_close, and inspects it again. */
+bool lyre_run_lock(lyre_run *run, lyre_error *error);
+/* Checks that `bytes` are free, clears away a run that is being replaced, and writes run.json.
+ * Nothing before this call harms an earlier run. */
+bool lyre_run_begin(lyre_run *run, size_t bytes, int micro_batch_tokens, lyre_error *error);
+void lyre_run_close(lyre_run *run);
+
+/* Removes every checkpoint, whole or partial, but the one with the file name `kept`, or NULL. */
+bool lyre_run_remove_checkpoints(const lyre_run *run, const char *kept, lyre_error *error);
+
+#endif

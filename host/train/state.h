@@ -1,0 +1,50 @@
+/* Checkpoints: all that training needs to go on, in one checksummed file each. A run keeps the
+ * newest two. */
+#ifndef LYRE_HOST_TRAIN_STATE_H
+#define LYRE_HOST_TRAIN_STATE_H
+
+#include <pthread.h>
+
+#include "host/model/model.h"
+#include "host/train/run.h"
+
+/* Stored as it is, so every field has 8 bytes, and a change needs a new version in state.c. */
+typedef struct {
+    int64_t step; /* steps done; it also fixes the place in the data and the schedule */
+    int64_t updates, skipped_in_a_row;
+    int64_t validated_step, best_step; /* 0 before the first validation */
+    int64_t validations_since_best;
+    double best_merit, best_loss;
+    int64_t tokens, songs;
+    double train_seconds, total_seconds;
+    int64_t metrics_bytes; /* of metrics.jsonl at this step */
+} lyre_state;
+
+/* Starts as {0}, and must not move; the caller sets the first four fields. */
+typedef struct {
+    const lyre_run *run;
+    lyre_model *model;
+    size_t parameters;
+    float *best_weights; /* [parameters], borrowed; call lyre_saver_wait before changing them */
+
+    int64_t saved_step; /* of the newest good checkpoint, or 0; valid after lyre_saver_wait */
+    lyre_state state;
+    float *staging; /* weights and both moments, for the writing thread */
+    pthread_t thread;
+    bool writing, failed;
+    lyre_error error;
+} lyre_saver;
+
+/* The size of a checkpoint. */
+size_t lyre_checkpoint_bytes(size_t parameters);
+
+/* Loads the newest good checkpoint into the model, best_weights and `state`, and says so, and which
+ * ones it passed over. Where there is none it changes nothing. */
+bool lyre_saver_restore(lyre_saver *saver, lyre_state *state, lyre_error *error);
+/* Waits for the device, copies its buffers, and writes them in the background. */
+bool lyre_saver_begin(lyre_saver *saver, const lyre_state *state, lyre_error *error);
+/* Waits for that, and reports its failure once. A failure harms no earlier checkpoint. */
+bool lyre_saver_wait(lyre_saver *saver, lyre_error *error);
+void lyre_saver_free(lyre_saver *saver);
+
+#endif

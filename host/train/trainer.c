@@ -1,0 +1,243 @@
+#include "host/train/trainer.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "core/clock.h"
+#include "host/train/progress.h"
+#include "host/train/stop.h"
+#include "host/train/tuning.h"
+
+enum { MAX_SKIPPED_IN_A_ROW = 10, CHECKPOINT_SECONDS = 600 };
+
+static const lyre_train_settings *settings_of(const lyre_trainer *t) {
+    return &t->inputs->config->train;
+}
+
+/* One training step. Nothing in it allocates or waits for the device. */
+static bool queue_step(lyre_trainer *t, lyre_error *error) {
+    lyre_model *model = t->classifier.model;
+    int count;
+    const lyre_song *songs = lyre_plan_batch(&t->inputs->plan, t->queued, &count);
+    lyre_step step = {
+        .seed = settings_of(t)->seed,
+        .number = (uint32_t)t->queued,
+        .global_songs = count,
+        .learning_rate = (float)lyre_schedule_rate(&t->schedule, t->queued),
+    };
+    for (int done = 0; done < count;) {
+        int taken = lyre_songs_in_pass(songs + done, count - done, t->classifier.limits);
+        if (!lyre_model_backpropagate(model, &step, songs + done, taken, error))
+            return false;
+        done += taken;
+    }
+    lyre_model_update(model);
+
+    int slot = (int)(t->queued++ % LYRE_READ_SLOTS);
+    lyre_model_results_begin(model, slot);
+    t->pending[slot].tokens = lyre_count_tokens(songs, count);
+    t->pending[slot].songs = count;
+    return true;
+}
+
+static bool check_divergence(const lyre_trainer *t, lyre_error *error) {
+    int64_t skipped = t->state.skipped_in_a_row;
+    return (skipped < MAX_SKIPPED_IN_A_ROW && skipped < t->schedule.steps) ||
+           lyre_fail(error,
+                     "the gradient was not finite for %" PRId64
+                     " steps in a row, up to step %" PRId64
+                     "; lower train.learning_rate, or check the model's weights",
+                     skipped, t->state.step);
+}
+
+/* Waits for the oldest queued step. */
+static bool collect_step(lyre_trainer *t, lyre_error *error) {
+    lyre_state *state = &t->state;
+    int slot = (int)(state->step % LYRE_READ_SLOTS);
+    lyre_step_results results;
+    if (!lyre_model_results_end(t->classifier.model, slot, &results, error))
+        return false;
+    double now = lyre_seconds(), rate = lyre_schedule_rate(&t->schedule, state->step);
+    if (t->seconds_to_first_step == 0)
+        t->seconds_to_first_step = now - t->start_time;
+    state->train_seconds += now - t->clock;
+    t->clock = now;
+    state->step++;
+    state->tokens += t->pending[slot].tokens;
+    state->songs += t->pending[slot].songs;
+    state->updates = results.updates;
+    state->skipped_in_a_row = isfinite(results.grad_norm) ? 0 : state->skipped_in_a_row + 1;
+    lyre_journal_step(&t->journal, state, &results, rate);
+    return check_divergence(t, error);
+}
+
+static bool collect_until(lyre_trainer *t, int still_queued, lyre_error *error) {
+    while (t->queued - t->state.step > still_queued)
+        if (!collect_step(t, error))
+            return false;
+    return true;
+}
+
+static bool take_step(lyre_trainer *t, lyre_error *error) {
+    /* A CPU's results are there at once, and the first step's are worth a wait to show life. */
+    bool runs_ahead = t->device->is_gpu && t->seconds_to_first_step > 0;
+    return queue_step(t, error) && collect_until(t, runs_ahead ? LYRE_READ_SLOTS - 1 : 0, error);
+}
+
+/* Training is worth more than one checkpoint, so a full disk does not end it. */
+static void wait_for_checkpoint(lyre_trainer *t) {
+    lyre_error error;
+    if (!lyre_saver_wait(&t->saver, &error))
+        lyre_note("Warning: a checkpoint is lost, and training goes on: %s", error.message);
+}
+
+double lyre_trainer_total_seconds(const lyre_trainer *trainer) {
+    return trainer->earlier_seconds + lyre_seconds() - trainer->start_time;
+}
+
+static bool begin_checkpoint(lyre_trainer *t, lyre_error *error) {
+    wait_for_checkpoint(t);
+    lyre_tuning_save(t->device, t->run->folder.text);
+    t->state.total_seconds = lyre_trainer_total_seconds(t);
+    t->checkpoint_step = t->state.step;
+    t->checkpoint_time = lyre_seconds();
+    return lyre_saver_begin(&t->saver, &t->state, error);
+}
+
+static bool checkpoint_is_due(const lyre_trainer *t) {
+    int interval = settings_of(t)->checkpoint_steps;
+    return t->queued > t->checkpoint_step &&
+           (interval ? t->queued % interval == 0
+                     : t->clock - t->checkpoint_time > CHECKPOINT_SECONDS);
+}
+
+bool lyre_trainer_evaluate(const lyre_trainer *trainer, lyre_split split, float *logits,
+                           lyre_scores *scores, lyre_error *error) {
+    const lyre_song *songs = trainer->inputs->songs[split];
+    size_t count = trainer->inputs->dataset->sizes[split];
+    return lyre_classify(&trainer->classifier, songs, count, logits, error) &&
+           lyre_scores_compute(songs, count, logits, trainer->classifier.classes, scores, error);
+}
+
+static bool rank_validation(lyre_trainer *t, const lyre_scores *scores, lyre_error *error) {
+    lyre_state *state = &t->state;
+    double merit = lyre_scores_merit(scores, settings_of(t)->best_by);
+    /* Few songs often tie on accuracy. */
+    bool is_best = state->best_step == 0 || merit > state->best_merit ||
+                   (merit == state->best_merit && scores->loss < state->best_loss);
+    state->validated_step = state->step;
+    state->validations_since_best = is_best ? 0 : state->validations_since_best + 1;
+    if (is_best) {
+        state->best_step = state->step;
+        state->best_merit = merit;
+        state->best_loss = scores->loss;
+    }
+    lyre_journal_validation(&t->journal, state, scores);
+    if (!is_best || !settings_of(t)->keep_best)
+        return true;
+    wait_for_checkpoint(t);
+    return lyre_model_read(t->classifier.model, LYRE_WEIGHTS, t->inputs->weights, error);
+}
+
+static bool validate(lyre_trainer *t, lyre_error *error) {
+    float *logits = lyre_allocate(t->inputs->dataset->sizes[LYRE_VALIDATION],
+                                  t->classifier.classes * sizeof(float), error);
+    lyre_scores scores = {0};
+    bool ok = logits && lyre_trainer_evaluate(t, LYRE_VALIDATION, logits, &scores, error) &&
+              rank_validation(t, &scores, error);
+    lyre_scores_free(&scores);
+    free(logits);
+    return ok;
+}
+
+static bool validation_is_due(const lyre_trainer *t) {
+    const lyre_train_settings *settings = settings_of(t);
+    int64_t interval =
+        settings->validation_steps ? settings->validation_steps : t->inputs->plan.steps_per_epoch;
+    return settings->validate && t->inputs->dataset->sizes[LYRE_VALIDATION] > 0 &&
+           t->queued > t->state.validated_step &&
+           (t->queued % interval == 0 || t->queued == t->schedule.steps);
+}
+
+static bool is_out_of_patience(const lyre_trainer *t) {
+    int patience = settings_of(t)->patience;
+    return patience > 0 && t->state.validations_since_best >= patience;
+}
+
+/* Lets the device finish, and keeps the time of `work` out of the training time. */
+static bool between_steps(lyre_trainer *t, bool (*work)(lyre_trainer *, lyre_error *),
+                          lyre_error *error) {
+    bool ok = collect_until(t, 0, error) && work(t, error);
+    t->clock = lyre_seconds();
+    return ok;
+}
+
+/* What comes next depends on the state alone, so a resumed run takes the same path. */
+static bool run_steps(lyre_trainer *t, lyre_error *error) {
+    t->clock = t->checkpoint_time = lyre_seconds();
+    for (bool ok = true; ok;) {
+        if (lyre_stop_requested())
+            ok = lyre_fail(error, "stopped by a signal");
+        else if (validation_is_due(t))
+            ok = between_steps(t, validate, error);
+        else if (t->queued == t->schedule.steps || is_out_of_patience(t))
+            return collect_until(t, 0, error);
+        else if (checkpoint_is_due(t))
+            ok = between_steps(t, begin_checkpoint, error);
+        else
+            ok = take_step(t, error);
+    }
+    return false;
+}
+
+static bool resume(lyre_trainer *t, lyre_error *error) {
+    lyre_inputs *inputs = t->inputs;
+    t->schedule = lyre_schedule_of(settings_of(t), inputs->plan.steps);
+    t->saver = (lyre_saver){t->run, t->classifier.model, inputs->parameters,
+                            .best_weights = inputs->weights};
+    if (!lyre_saver_restore(&t->saver, &t->state, error))
+        return false;
+    t->queued = t->checkpoint_step = t->state.step;
+    t->earlier_seconds = t->state.total_seconds;
+    lyre_tuning_load(t->device, t->run->folder.text);
+    return lyre_journal_open(&t->journal, t->run, &inputs->plan, settings_of(t)->log_steps,
+                             &t->state, error);
+}
+
+static bool settle_weights(lyre_trainer *t, lyre_error *error) {
+    const lyre_state *state = &t->state;
+    wait_for_checkpoint(t);
+    if (state->best_step == 0 || !settings_of(t)->keep_best)
+        return lyre_model_read(t->classifier.model, LYRE_WEIGHTS, t->inputs->weights, error);
+    if (state->best_step != state->step) {
+        lyre_note("Keeping the weights of step %" PRId64 ".", state->best_step);
+        lyre_model_set_weights(t->classifier.model, t->inputs->weights);
+    }
+    return true;
+}
+
+bool lyre_trainer_train(lyre_trainer *trainer, lyre_error *error) {
+    bool ok = resume(trainer, error) && run_steps(trainer, error);
+    lyre_progress_clear();
+    if (!ok)
+        return false;
+    if (trainer->state.step < trainer->schedule.steps)
+        lyre_note("Stopping early: no new best in %d validations.", settings_of(trainer)->patience);
+    lyre_tuning_save(trainer->device, trainer->run->folder.text);
+    return settle_weights(trainer, error);
+}
+
+bool lyre_trainer_suspend(lyre_trainer *trainer, lyre_error *error) {
+    if (!collect_until(trainer, 0, error) || !check_divergence(trainer, error))
+        return false;
+    wait_for_checkpoint(trainer);
+    if (trainer->state.step == trainer->saver.saved_step)
+        return true;
+    lyre_note("Saving a checkpoint of step %" PRId64 ".", trainer->state.step);
+    return begin_checkpoint(trainer, error) && lyre_saver_wait(&trainer->saver, error);
+}
+
+void lyre_trainer_free(lyre_trainer *trainer) {
+    lyre_saver_free(&trainer->saver);
+    lyre_journal_close(&trainer->journal);
+}

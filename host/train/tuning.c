@@ -1,0 +1,51 @@
+#include "host/train/tuning.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <xxhash.h>
+
+#include "host/train/progress.h"
+#include "host/train/run.h"
+
+enum { MAX_TUNING_BYTES = 64 << 20 };
+
+/* The text itself names its build, and another build ignores and then replaces it. */
+static bool cache_path(const lyre_device *device, lyre_path *path, lyre_error *error) {
+    uint64_t card = XXH3_64bits_withSeed(device->name, strlen(device->name), device->precision);
+    card = XXH3_64bits_withSeed(device->details, strlen(device->details), card);
+    return lyre_cache_folder(path, error) &&
+           lyre_path_format(path, error, "%s/tuning-%016" PRIx64 ".txt", path->text, card);
+}
+
+static void import(lyre_device *device, const char *path) {
+    lyre_bytes text = {0};
+    lyre_error ignored;
+    if (lyre_read_file(path, MAX_TUNING_BYTES, &text, &ignored) && text.size > 0)
+        device->ops->import_tuning(device, text.data);
+    lyre_bytes_free(&text);
+}
+
+void lyre_tuning_load(lyre_device *device, const char *run_folder) {
+    lyre_path path;
+    lyre_error ignored;
+    if (!device->is_gpu)
+        return;
+    if (cache_path(device, &path, &ignored))
+        import(device, path.text);
+    if (lyre_path_join(&path, run_folder, LYRE_TUNING_FILE, &ignored))
+        import(device, path.text);
+}
+
+void lyre_tuning_save(lyre_device *device, const char *run_folder) {
+    char *text = device->ops->export_tuning(device);
+    if (!text)
+        return;
+    lyre_path path;
+    lyre_error error;
+    if (!lyre_path_join(&path, run_folder, LYRE_TUNING_FILE, &error) ||
+        !lyre_write_file(path.text, text, strlen(text), &error) ||
+        !cache_path(device, &path, &error) ||
+        !lyre_write_file(path.text, text, strlen(text), &error))
+        lyre_note("Warning: the GPU's tuning is not kept: %s", error.message);
+    free(text);
+}

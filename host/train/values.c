@@ -1,0 +1,165 @@
+#include "host/train/values.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "host/train/spelling.h"
+
+#define FIELD(type, config, key) (*(type *)((char *)(config) + (key)->offset))
+
+static bool is_text(const lyre_key *key) {
+    return key->kind == LYRE_KEY_TEXT || key->kind == LYRE_KEY_PATH || key->kind == LYRE_KEY_LIST;
+}
+
+/* Whether text[at] is a separator as in 50,000 or 50_000. In 0,001 it is a decimal comma. */
+static bool separates_thousands(const char *text, size_t at) {
+    return strchr(",_ ", text[at]) && at > 0 && isdigit((unsigned char)text[at - 1]) &&
+           text[strspn(text, "+-")] != '0' && strspn(text + at + 1, "0123456789") == 3;
+}
+
+static bool parse_number(const lyre_key *key, const char *text, double *number, lyre_error *error) {
+    char digits[64] = "";
+    size_t length = 0, at = 0;
+    for (; text[at] && length + 1 < sizeof digits; at++)
+        if (!separates_thousands(text, at))
+            digits[length++] = text[at];
+    char *end;
+    *number = strtod(digits, &end);
+    bool is_percentage = key->maximum <= 1 && strcmp(end + strspn(end, " "), "%") == 0;
+    if (end == digits || (*end && !is_percentage) || text[at] || !isfinite(*number))
+        return lyre_fail(error, "%s.%s takes a number, not '%s'%s", key->section, key->name, text,
+                         *end == ',' ? "; write decimals with a point" : "");
+    if (key->maximum >= 1000 && *number != 0 && length > 4 &&
+        strcmp(digits + length - 4, ".000") == 0)
+        return lyre_fail(error, "%s.%s: '%s' could mean %g or %g; write one of those", key->section,
+                         key->name, text, *number, *number * 1000);
+    if (is_percentage)
+        *number /= 100;
+    bool is_integer = key->kind == LYRE_KEY_INTEGER;
+    if (*number < key->minimum || *number > key->maximum ||
+        (is_integer && *number != floor(*number)))
+        return lyre_fail(error, "%s.%s takes a %snumber from %.10g to %.10g, not '%s'",
+                         key->section, key->name, is_integer ? "whole " : "", key->minimum,
+                         key->maximum, text);
+    return true;
+}
+
+/* Also takes a list as Python or TOML writes it: ["a", "b"]. */
+static char *tidy_list(const char *text) {
+    static const char padding[] = " \t\"'[]";
+    char *list = malloc(2 * strlen(text) + 1), *end = list;
+    if (!list)
+        return NULL;
+    *end = '\0';
+    for (const char *next; *text; text = next + (*next == ',')) {
+        text += strspn(text, padding);
+        next = text + strcspn(text, ",");
+        int length = (int)(next - text);
+        while (length > 0 && strchr(padding, text[length - 1]))
+            length--;
+        if (length > 0)
+            end += sprintf(end, "%s%.*s", end > list ? ", " : "", length, text);
+    }
+    return list;
+}
+
+/* What names nothing on disk stays as typed: it may be a Hugging Face name, and otherwise the
+ * message about it should show what the user wrote. */
+static char *resolve_path(const char *text, const char *folder) {
+    if (!*text || strcmp(text, "-") == 0)
+        return strdup(text);
+    const char *rest = text;
+    if (text[0] == '/') {
+        folder = "";
+    } else if (strncmp(text, "~/", 2) == 0 && getenv("HOME")) {
+        folder = getenv("HOME");
+        rest += 2;
+    }
+    char *joined;
+    if (asprintf(&joined, "%s/%s", folder, rest) < 0)
+        return NULL;
+    char *absolute = realpath(joined, NULL);
+    free(joined);
+    return absolute ? absolute : strdup(text);
+}
+
+static bool parse_text(lyre_config *config, const lyre_key *key, const char *text,
+                       const char *folder, lyre_error *error) {
+    if (strpbrk(text, "\r\n"))
+        return lyre_fail(error, "%s.%s cannot hold a line break", key->section, key->name);
+    char *value = key->kind == LYRE_KEY_PATH   ? resolve_path(text, folder)
+                  : key->kind == LYRE_KEY_LIST ? tidy_list(text)
+                                               : strdup(text);
+    if (!value)
+        return lyre_fail(error, "out of memory");
+    lyre_value_free(config, key);
+    FIELD(char *, config, key) = value;
+    return true;
+}
+
+bool lyre_value_parse(lyre_config *config, const lyre_key *key, const char *text,
+                      const char *folder, lyre_error *error) {
+    if (is_text(key))
+        return parse_text(config, key, text, folder, error);
+    if (key->kind == LYRE_KEY_BOOLEAN) {
+        int index = lyre_choice_index("false|true|no|yes|off|on|0|1", text);
+        if (index < 0)
+            return lyre_fail(error, "%s.%s takes true or false, not '%s'", key->section, key->name,
+                             text);
+        FIELD(bool, config, key) = index % 2;
+    } else if (key->kind == LYRE_KEY_CHOICE) {
+        int index = lyre_choice_index(key->choices, text);
+        if (index < 0)
+            return lyre_fail(error, "%s.%s takes %s, not '%s'", key->section, key->name,
+                             key->choices, text);
+        FIELD(int, config, key) = index;
+    } else {
+        double number = NAN;
+        if ((*text || *key->fallback) && !parse_number(key, text, &number, error))
+            return false;
+        if (key->kind == LYRE_KEY_INTEGER)
+            FIELD(int, config, key) = (int)number;
+        else
+            FIELD(double, config, key) = number;
+    }
+    return true;
+}
+
+static void write_real(double number, FILE *out) {
+    char text[32];
+    snprintf(text, sizeof text, "%.15g", number);
+    fprintf(out, "%.*g", strtod(text, NULL) == number ? 15 : 17, number);
+}
+
+static void write_choice(const char *choices, int index, FILE *out) {
+    for (; index > 0; index--)
+        choices += strcspn(choices, "|") + 1;
+    fprintf(out, "%.*s", (int)strcspn(choices, "|"), choices);
+}
+
+static void write_text(const char *text, FILE *out) {
+    bool is_bare = !*text || (!strpbrk(text, "#;") && !strchr("\"' ", text[0]) &&
+                              text[strlen(text) - 1] != ' ');
+    const char *quote = is_bare ? "" : strchr(text, '"') ? "'" : "\"";
+    fprintf(out, "%s%s%s", quote, text, quote);
+}
+
+void lyre_value_write(const lyre_config *config, const lyre_key *key, FILE *out) {
+    if (is_text(key))
+        write_text(FIELD(char *, config, key), out);
+    else if (key->kind == LYRE_KEY_BOOLEAN)
+        fputs(FIELD(bool, config, key) ? "true" : "false", out);
+    else if (key->kind == LYRE_KEY_CHOICE)
+        write_choice(key->choices, FIELD(int, config, key), out);
+    else if (key->kind == LYRE_KEY_INTEGER)
+        fprintf(out, "%d", FIELD(int, config, key));
+    else if (!isnan(FIELD(double, config, key)))
+        write_real(FIELD(double, config, key), out);
+}
+
+void lyre_value_free(lyre_config *config, const lyre_key *key) {
+    if (is_text(key))
+        free(FIELD(char *, config, key));
+}

@@ -1,0 +1,121 @@
+/* However a run is interrupted, the same command ends with the bytes of an undisturbed one. */
+#include <glob.h>
+#include <signal.h>
+
+#include "tests/cli/workspace.h"
+
+/* A line on standard error after every step keeps the run within 70 steps of the test's reading. */
+#define LONG_RUN                                                                                   \
+    TRAIN "--set train.max_steps=120 --set train.batch_size=4 --set train.validation_steps=1 "
+#define RUN LONG_RUN "--out run "
+#define LAST RUN "--set train.keep_best=no "
+
+static int train_undisturbed(void **state) {
+    enter_workspace(state);
+    expect(LONG_RUN "--set train.keep_best=no --out whole", 0, "");
+    return 0;
+}
+
+static int remove_run(void **state) {
+    (void)state;
+    lyre_error error;
+    return lyre_remove_tree("run", &error) ? 0 : -1;
+}
+
+static void assert_same_result(const char *run, const char *whole) {
+    assert_true(same_file(run, whole, "model/model.safetensors"));
+    assert_true(same_file(run, whole, "predictions.csv"));
+    assert_true(report_number(run, "best_step", NULL) == report_number(whole, "best_step", NULL));
+    static const char *const keys[] = {"step", "loss", "tokens", "validation_loss", NULL};
+    for (const char *const *key = keys; *key; key++) {
+        json_t *resumed = metrics_column(run, *key), *expected = metrics_column(whole, *key);
+        assert_true(json_array_size(expected) >= 120 && json_equal(resumed, expected));
+        json_decref(resumed);
+        json_decref(expected);
+    }
+}
+
+static void a_signal_saves_and_resumes(void **state) {
+    (void)state;
+    finish(start_until(LAST, "step 17 "), SIGTERM, 75, "the same command resumes");
+    assert_false(lyre_is_folder("run/model"));
+    expect(LAST, 0, "Resuming after step");
+    assert_same_result("run", "whole");
+    finish(start_until(LAST "--overwrite", "step 1 "), SIGUSR1, 75, "without --overwrite");
+    lyre_error error;
+    assert_ok(lyre_rename("run", "moved", &error), error);
+    expect(LONG_RUN "--set train.keep_best=no --out moved", 0, "Resuming after step");
+    assert_same_result("moved", "whole");
+}
+
+static void the_best_weights_survive(void **state) {
+    (void)state;
+    /* No word gives away whether an id is high, so the best validation comes early. */
+#define NOISE "--set task.genre.column=id --set task.genre.threshold=29 --set train.best_by=loss "
+    expect(LONG_RUN NOISE "--out noise", 0, "Keeping the weights");
+    assert_true(report_number("noise", "best_step", NULL) < 45);
+    finish(start_until(RUN NOISE, "step 45 "), SIGTERM, 75, "");
+    expect(RUN NOISE, 0, "Resuming after step");
+    assert_same_result("run", "noise");
+}
+
+static void a_kill_resumes_from_an_epochs_end(void **state) {
+    (void)state;
+    finish(start_until(LAST "--set train.checkpoint_steps=11", "step 34 "), SIGKILL, -SIGKILL, "");
+    expect(LAST, 0, "Resuming after step");
+    assert_same_result("run", "whole");
+}
+
+static void flip_a_byte(const char *path) {
+    FILE *file = fopen(path, "r+b");
+    assert_non_null(file);
+    assert_int_equal(fseek(file, 100000, SEEK_SET), 0);
+    int byte = fgetc(file);
+    assert_int_equal(fseek(file, 100000, SEEK_SET), 0);
+    fputc(byte ^ 1, file);
+    assert_int_equal(fclose(file), 0);
+}
+
+static void a_damaged_checkpoint_falls_back(void **state) {
+    (void)state;
+    finish(start_until(LAST "--set train.checkpoint_steps=5", "step 22 "), SIGTERM, 75, "");
+    glob_t found;
+    assert_int_equal(glob("run/checkpoints/*", 0, NULL, &found), 0);
+    assert_int_equal(found.gl_pathc, 2);
+    flip_a_byte(found.gl_pathv[1]);
+    globfree(&found);
+    expect(LAST, 0, "is damaged");
+    assert_has(last_messages(), "Resuming after step");
+    assert_same_result("run", "whole");
+    assert_int_equal(glob("run/checkpoints/*", 0, NULL, &found), GLOB_NOMATCH);
+}
+
+static void changed_songs_are_refused(void **state) {
+    (void)state;
+    finish(start_until(LAST, "step 3 "), SIGINT, 75, "");
+    lyre_bytes songs = test_read(".", "songs.csv");
+    songs.data[songs.size - 5] = 'z';
+    test_write(".", "changed.csv", songs.data);
+    lyre_bytes_free(&songs);
+    expect(LAST "--data changed.csv", 1, "on other songs or labels");
+}
+
+static void a_second_run_in_the_folder_is_refused(void **state) {
+    (void)state;
+    process first = start_until(LAST, "step 3 ");
+    expect(LAST "--overwrite", 1, "another train_gpu is running");
+    finish(first, 0, 0, "");
+    assert_same_result("run", "whole");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_setup(a_signal_saves_and_resumes, remove_run),
+        cmocka_unit_test_setup(the_best_weights_survive, remove_run),
+        cmocka_unit_test_setup(a_kill_resumes_from_an_epochs_end, remove_run),
+        cmocka_unit_test_setup(a_damaged_checkpoint_falls_back, remove_run),
+        cmocka_unit_test_setup(changed_songs_are_refused, remove_run),
+        cmocka_unit_test_setup(a_second_run_in_the_folder_is_refused, remove_run),
+    };
+    return cmocka_run_group_tests(tests, train_undisturbed, NULL);
+}

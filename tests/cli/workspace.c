@@ -1,0 +1,82 @@
+#include "tests/cli/workspace.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "core/random.h"
+
+static void write_songs(void) {
+    static const char *const tags[] = {"pop", "rap", "country"};
+    static const char *const words[][6] = {{"love", "baby", "dance", "heart", "oh", "you"},
+                                           {"money", "street", "fire", "yeah", "night", "my"},
+                                           {"road", "truck", "home", "rain", "song", "the"}};
+    FILE *file = fopen("songs.csv", "w");
+    assert_non_null(file);
+    fputs("id,title,artist,tag,views,lyrics\n", file);
+    lyre_random random = lyre_random_seeded(1, 0);
+    for (int song = 0; song < 60; song++) {
+        fprintf(file, "%d,Song %d,Band,%s,%d,\"[Verse]\n", song, song, tags[song % 3],
+                song % 3 * 700);
+        for (int word = 0; word < 12 + song % 11; word++)
+            fprintf(file, "%s%c", words[song % 3][lyre_random_below(&random, 6)],
+                    word % 6 == 5 ? '\n' : ' ');
+        fputs("\"\n", file);
+    }
+    assert_int_equal(fclose(file), 0);
+}
+
+int enter_workspace(void **state) {
+    (void)state;
+    assert_int_equal(chdir(test_folder().text), 0);
+    setenv("HF_HUB_OFFLINE", "1", 1);
+    setenv("XDG_CACHE_HOME", test_folder().text, 1);
+    setenv("OMP_NUM_THREADS", "1", 1);
+    lyre_architecture architecture = test_architecture(LYRE_DISTILBERT);
+    test_write_model("tiny", &architecture, 1, false);
+    write_songs();
+    test_write(".", "tiny.cfg",
+               "[data]\npath = songs.csv\n[model]\nname = tiny\nmax_tokens = 32\n"
+               "[train]\nepochs = 5\nbatch_size = 8\nlearning_rate = 3e-3\nlog_steps = 1\n"
+               "[task.genre]\ncolumn = tag\n");
+    return 0;
+}
+
+double report_number(const char *run, const char *key, const char *inner) {
+    lyre_error error;
+    json_t *report = lyre_json_read(run, "report.json", &error);
+    assert_ok(report != NULL, error);
+    const json_t *value = json_object_get(report, key);
+    if (inner)
+        value = json_object_get(value, inner);
+    assert_true(json_is_number(value));
+    double number = json_number_value(value);
+    json_decref(report);
+    return number;
+}
+
+json_t *column_of(const char *text, const char *key) {
+    json_t *column = json_array();
+    for (size_t length; *text; text += length + 1) {
+        length = strcspn(text, "\n");
+        json_t *line = json_loadb(text, length, 0, NULL);
+        assert_true(line && text[length] == '\n');
+        json_array_append(column, json_object_get(line, key));
+        json_decref(line);
+    }
+    return column;
+}
+
+json_t *metrics_column(const char *run, const char *key) {
+    lyre_bytes text = test_read(run, "metrics.jsonl");
+    json_t *column = column_of(text.data, key);
+    lyre_bytes_free(&text);
+    return column;
+}
+
+bool same_file(const char *first_folder, const char *second_folder, const char *name) {
+    lyre_bytes first = test_read(first_folder, name), second = test_read(second_folder, name);
+    bool same = first.size == second.size && memcmp(first.data, second.data, first.size) == 0;
+    lyre_bytes_free(&first);
+    lyre_bytes_free(&second);
+    return same;
+}

@@ -1,0 +1,21 @@
+/* A folder in which a tiny model can be trained, and ways to look at what a run left there. */
+#ifndef LYRE_TESTS_CLI_WORKSPACE_H
+#define LYRE_TESTS_CLI_WORKSPACE_H
+
+#include "core/json.h"
+#include "tests/cli/programs.h"
+
+#define TRAIN "train_gpu --config tiny.cfg --device cpu "
+
+/* A cmocka set-up. It enters a new folder with the headless model tiny/, songs.csv (60 songs, whose
+ * words give away their tag of three) and tiny.cfg (6 steps an epoch, 5 epochs). */
+int enter_workspace(void **state);
+
+/* A number in RUN/report.json: `key` at its top, or `inner` under that. */
+double report_number(const char *run, const char *key, const char *inner);
+/* A new array with the value of each line of the JSON Lines `text` that has `key`. */
+json_t *column_of(const char *text, const char *key);
+json_t *metrics_column(const char *run, const char *key);
+bool same_file(const char *first_folder, const char *second_folder, const char *name);
+
+#endif
