@@ -66,6 +66,9 @@ set_target_properties(lyre_cuda PROPERTIES
   CUDA_RUNTIME_LIBRARY Static
   LINK_OPTIONS "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map,--no-undefined"
   LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+# CMake takes the toolkit's folder for one that the loader searches, which it often is not.
+get_filename_component(cublas_folder ${CUDA_cublasLt_LIBRARY} DIRECTORY)
+set_property(TARGET lyre_cuda APPEND PROPERTY BUILD_RPATH ${cublas_folder})
 target_compile_options(lyre_cuda PRIVATE ${cuda_flags})
 target_compile_definitions(lyre_cuda PRIVATE LYRE_BUILD_ID="${PROJECT_VERSION}"
                            LYRE_BUILT_FOR_HOPPER=${built_for_hopper})

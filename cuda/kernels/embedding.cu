@@ -23,7 +23,9 @@ __global__ void __launch_bounds__(row_block_threads) embedding_kernel(lyre_embed
     if (row >= op.batch.rows)
         return;
     int id = op.batch.ids[row];
-    int position = static_cast<int>(lyre_row_position(op.batch.row_keys[row]));
+    lyre_dropout_draw draw = RowMask::load_draw(op.dropout, op.batch.inputs);
+    uint32_t row_key = op.batch.row_keys[row];
+    int position = static_cast<int>(lyre_row_position(row_key));
     Chunk values[Chunks];
 #pragma unroll
     for (int c = 0; c < Chunks; c++) {
@@ -34,7 +36,7 @@ __global__ void __launch_bounds__(row_block_threads) embedding_kernel(lyre_embed
     for (int c = 0; c < Chunks; c++)
         if (op.segment)
             values[c] += load_parameter(op.segment, op.hidden, c);
-    RowMask mask(op.dropout, op.batch.inputs, op.batch.row_keys, row);
+    RowMask mask(op.dropout, draw, row_key);
     standardise(values, row, op.hidden, op.norm);
 #pragma unroll
     for (int c = 0; c < Chunks; c++) {

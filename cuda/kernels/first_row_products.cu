@@ -51,7 +51,7 @@ struct Song {
 
 // A warp owns 16 rows of a song.
 template <class T>
-__global__ void __launch_bounds__(score_threads)
+__global__ void __launch_bounds__(score_threads, 1)
     score_kernel(lyre_first_row_attention op, const void *vectors, float *scores) {
     Song<T> song(op, blockIdx.x);
     int first = (static_cast<int>(blockIdx.y) * score_warps + warp_index()) * Dots::rows;

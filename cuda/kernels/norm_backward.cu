@@ -14,19 +14,23 @@ namespace {
 
 enum { gain_sum, shift_sum, bias_sum, sum_count };
 
-// The sums leave room for few warps, so each loads its next row before it works on this one.
+constexpr int warps = 8, threads = warps * warp_lanes;
+
+// The sums leave room for no more warps, so each loads its next row before it works on this one.
 // Float rows are too large to hold two of.
 template <class T>
 constexpr bool loads_ahead = sizeof(T) == 2;
 
-// Twelve warps may have 168 registers a thread, and eight may have 255.
-template <class T, int Chunks>
-constexpr int block_warps = Chunks * sizeof(T) <= 6 ? 12 : 8;
+// A load from global memory would have to wait behind the next row's.
+__device__ __forceinline__ float *shared_gain() {
+    return shared_memory<float>();
+}
 
 template <class T, int Chunks>
 struct LoadedRow {
     Packed<T> d_out[Chunks], normal[Chunks];
     float inverse_deviation;
+    uint32_t key;
 
     __device__ __forceinline__ void load(const NormBackward &op, int row) {
         if (row >= op.rows)
@@ -37,6 +41,7 @@ struct LoadedRow {
             normal[c] = load_from_row<T>(op.normal, row, op.hidden, c);
         }
         inverse_deviation = op.norm.inverse_deviation[row];
+        key = RowMask::load_key(op.dropout, op.row_keys, row);
     }
 };
 
@@ -44,12 +49,13 @@ template <class T, int Chunks>
 __device__ __forceinline__ void backward_row(const NormBackward &op, int row, const RowMask &mask,
                                              const LoadedRow<T, Chunks> &loaded,
                                              Chunk (&sums)[sum_count][Chunks]) {
+
     Chunk g[Chunks];
     float mean = 0, projection = 0;
 #pragma unroll
     for (int c = 0; c < Chunks; c++) {
         Chunk d_out = unpack(loaded.d_out[c]), normal = unpack(loaded.normal[c]);
-        Chunk gain = load_parameter(op.norm.gain, op.hidden, c);
+        Chunk gain = load_parameter(shared_gain(), op.hidden, c);
         if (op.dropout_on_output)
             mask.apply(d_out, c);
         sums[shift_sum][c] += d_out;
@@ -79,18 +85,18 @@ __device__ __forceinline__ void backward_row(const NormBackward &op, int row, co
     }
 }
 
-template <int Warps, int Chunks>
+template <int Chunks>
 __device__ __forceinline__ void store_block_sum(const Chunk (&sum)[Chunks], int hidden,
                                                 float *partial) {
-    float *by_warp = shared_memory<float>(); // [Warps, hidden]
+    float *by_warp = shared_gain() + hidden; // [warps, hidden]
 #pragma unroll
     for (int c = 0; c < Chunks; c++)
         store_in_row<float>(by_warp, warp_index(), hidden, c, sum[c]);
     __syncthreads();
-    for (int column = threadIdx.x; column < hidden; column += Warps * warp_lanes) {
+    for (int column = threadIdx.x; column < hidden; column += threads) {
         float total = 0;
 #pragma unroll
-        for (int warp = 0; warp < Warps; warp++)
+        for (int warp = 0; warp < warps; warp++)
             total += by_warp[warp * hidden + column];
         partial[column] = total;
     }
@@ -98,28 +104,30 @@ __device__ __forceinline__ void store_block_sum(const Chunk (&sum)[Chunks], int 
 }
 
 // partials is [blocks, sum_count, hidden].
-template <class T, int Chunks, int Warps>
-__global__ void __launch_bounds__(Warps *warp_lanes, 1)
+template <class T, int Chunks>
+__global__ void __launch_bounds__(threads, 1)
     norm_backward_kernel(NormBackward op, float *partials) {
-    const int stride = static_cast<int>(gridDim.x) * Warps;
+    const int stride = static_cast<int>(gridDim.x) * warps;
     int row = warp_index() * static_cast<int>(gridDim.x) + static_cast<int>(blockIdx.x);
     Chunk sums[sum_count][Chunks] = {};
     LoadedRow<T, Chunks> next{};
     next.load(op, row);
+    lyre_dropout_draw draw = RowMask::load_draw(op.dropout, op.inputs);
+    if (int column = static_cast<int>(threadIdx.x) * chunk_size; column < op.hidden)
+        store_chunk<float>(shared_gain(), column, load_chunk<float>(op.norm.gain, column));
+    __syncthreads();
     for (; row < op.rows; row += stride) {
-        RowMask mask(op.dropout, op.inputs, op.row_keys, row);
         LoadedRow<T, Chunks> current = next;
         if constexpr (loads_ahead<T>)
             next.load(op, row + stride);
-        backward_row(op, row, mask, current, sums);
+        backward_row(op, row, RowMask(op.dropout, draw, current.key), current, sums);
         if constexpr (!loads_ahead<T>)
             next.load(op, row + stride);
     }
 #pragma unroll
     for (int sum = 0; sum < sum_count; sum++)
-        store_block_sum<Warps>(sums[sum], op.hidden,
-                               partials +
-                                   element_index(blockIdx.x * sum_count + sum, op.hidden, 0));
+        store_block_sum(sums[sum], op.hidden,
+                        partials + element_index(blockIdx.x * sum_count + sum, op.hidden, 0));
 }
 
 } // namespace
@@ -127,12 +135,12 @@ __global__ void __launch_bounds__(Warps *warp_lanes, 1)
 void norm_backward(Context &context, const NormBackward &op) {
     with_row_shape(context, op.hidden, [&](auto shape) {
         using T = typename decltype(shape)::Element;
-        constexpr int chunks = decltype(shape)::chunks, warps = block_warps<T, chunks>;
+        constexpr int chunks = decltype(shape)::chunks;
         int blocks = std::min(context.multiprocessors, ceil_div(op.rows, warps));
         float *partials = context.scratch<float>(size_t{sum_count} * blocks * op.hidden);
         launch(context, "norm_backward",
-               {dim3(blocks), warps * warp_lanes, sizeof(float) * warps * op.hidden},
-               norm_backward_kernel<T, chunks, warps>, op, partials);
+               {dim3(blocks), threads, sizeof(float) * (1 + warps) * op.hidden},
+               norm_backward_kernel<T, chunks>, op, partials);
         sum_partials(context, partials, blocks, op.hidden,
                      ThreeGradients{{op.norm.d_gain, op.norm.d_shift, op.d_bias}}, op.accumulate);
     });

@@ -11,13 +11,15 @@ __global__ void __launch_bounds__(row_block_threads) residual_norm_kernel(lyre_r
     int row = row_of_warp();
     if (row >= op.rows)
         return;
+    lyre_dropout_draw draw = RowMask::load_draw(op.dropout, op.inputs);
+    uint32_t row_key = RowMask::load_key(op.dropout, op.row_keys, row);
     Packed<T> branch[Chunks], residual[Chunks];
 #pragma unroll
     for (int c = 0; c < Chunks; c++) {
         branch[c] = load_from_row<T>(op.branch, row, op.hidden, c);
         residual[c] = load_from_row<T>(op.residual, row, op.hidden, c);
     }
-    RowMask mask(op.dropout, op.inputs, op.row_keys, row); // drawn while the loads are in flight
+    RowMask mask(op.dropout, draw, row_key); // drawn while the loads are in flight
     Chunk values[Chunks];
 #pragma unroll
     for (int c = 0; c < Chunks; c++) {

@@ -70,11 +70,21 @@ __device__ __forceinline__ void store_in_row(void *matrix, int row, int hidden, 
 // A row's dropout mask. Lane l draws the row's word l, and lanes fetch their bytes by shuffles.
 class RowMask {
   public:
-    __device__ __forceinline__ RowMask(lyre_dropout dropout, const lyre_step_inputs *inputs,
-                                       const uint32_t *row_keys, int row)
+    __device__ __forceinline__ RowMask(lyre_dropout dropout, lyre_dropout_draw draw,
+                                       uint32_t row_key)
         : scale(lyre_dropout_scale(dropout)), active(dropout.threshold != 0) {
         if (active)
-            word = lyre_keep_bits(inputs->draw, dropout, row_keys[row], lane_index());
+            word = lyre_keep_bits(draw, dropout, row_key, lane_index());
+    }
+
+    // Without dropout a caller need not pass inputs or keys.
+    static __device__ __forceinline__ lyre_dropout_draw load_draw(lyre_dropout dropout,
+                                                                  const lyre_step_inputs *inputs) {
+        return dropout.threshold != 0 ? inputs->draw : lyre_dropout_draw{};
+    }
+    static __device__ __forceinline__ uint32_t load_key(lyre_dropout dropout,
+                                                        const uint32_t *row_keys, int row) {
+        return dropout.threshold != 0 ? row_keys[row] : 0;
     }
 
     __device__ __forceinline__ void apply(Chunk &values, int chunk) const {

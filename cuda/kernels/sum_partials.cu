@@ -19,7 +19,7 @@ __global__ void __launch_bounds__(threads)
     bool wanted = gradient && column < width;
     float sum = 0;
     if (wanted) {
-#pragma unroll 4
+#pragma unroll 8
         for (int row = warp_index(); row < count; row += warps)
             sum += partials[element_index(row * gridDim.y + blockIdx.y, width, column)];
     }
