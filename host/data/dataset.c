@@ -121,6 +121,19 @@ static bool list_members(lyre_dataset *dataset, lyre_error *error) {
     return true;
 }
 
+static bool note_untested_classes(const lyre_dataset *dataset, lyre_bytes *notices,
+                                  lyre_error *error) {
+    bool is_tested[LYRE_MAX_CLASSES] = {0};
+    for (size_t i = 0; i < dataset->sizes[LYRE_TEST]; i++)
+        is_tested[dataset->songs[dataset->members[LYRE_TEST][i]].label] = true;
+    for (int label = 0; label < dataset->classes && dataset->sizes[LYRE_TEST]; label++)
+        if (!is_tested[label])
+            return lyre_bytes_format(
+                notices, error, "No test song is \"%s\": the class has too few distinct songs.\n",
+                dataset->class_names[label]);
+    return true;
+}
+
 /* The songs are split while still in order of rank, so the order of rows has no say in it. */
 static bool load_songs(lyre_dataset *dataset, loader *load, const lyre_data_settings *settings,
                        uint64_t seed, lyre_error *error) {
@@ -132,7 +145,8 @@ static bool load_songs(lyre_dataset *dataset, loader *load, const lyre_data_sett
            lyre_sample_finish(&load->sample, load->filter.classes.shown, &load->notices, error) &&
            take_songs(dataset, &load->sample, error) && number_classes(dataset, load, error) &&
            check_enough(dataset, load, settings->path, error) &&
-           lyre_split_songs(dataset, settings, seed, error) && list_members(dataset, error);
+           lyre_split_songs(dataset, settings, seed, error) && list_members(dataset, error) &&
+           note_untested_classes(dataset, &load->notices, error);
 }
 
 lyre_dataset *lyre_dataset_load(const lyre_data_settings *settings,

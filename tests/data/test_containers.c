@@ -1,0 +1,94 @@
+/* Compressed files, zips, folders and standard input. */
+#include <archive.h>
+#include <archive_entry.h>
+#include <locale.h>
+#include <string.h>
+
+#include "tests/data/fixtures.h"
+
+static const char table[] = "title,tag,lyrics\nA,pop,la\n";
+
+/* `entries` alternates names and contents, and ends with NULL. `cut` bytes are lost at the end. */
+static lyre_path pack(const char *name, int format, int filter, const char *const *entries,
+                      size_t cut) {
+    char packed[8192];
+    size_t size;
+    struct archive *archive = archive_write_new();
+    assert_int_equal(archive_write_set_format(archive, format), ARCHIVE_OK);
+    assert_int_equal(archive_write_add_filter(archive, filter), ARCHIVE_OK);
+    archive_write_set_bytes_in_last_block(archive, 1);
+    assert_non_null(setlocale(LC_CTYPE, "C.UTF-8"));
+    assert_int_equal(archive_write_open_memory(archive, packed, sizeof packed, &size), ARCHIVE_OK);
+    for (; entries[0]; entries += 2) {
+        struct archive_entry *entry = archive_entry_new();
+        archive_entry_set_pathname(entry, entries[0]);
+        archive_entry_set_filetype(entry, AE_IFREG);
+        assert_int_equal(archive_write_header(archive, entry), ARCHIVE_OK);
+        archive_write_data(archive, entries[1], strlen(entries[1]));
+        archive_entry_free(entry);
+    }
+    assert_int_equal(archive_write_free(archive), ARCHIVE_OK);
+    assert_non_null(setlocale(LC_CTYPE, "C"));
+    return write_bytes(name, packed, size - cut);
+}
+
+static lyre_path zip(const char *name, const char *const *entries) {
+    return pack(name, ARCHIVE_FORMAT_ZIP, ARCHIVE_FILTER_NONE, entries, 0);
+}
+
+static void compressed_files_are_read_whole_or_refused(void **state) {
+    (void)state;
+    const char *const csv[] = {"a", table, NULL}, *const song[] = {"a", "la", NULL};
+    const int raw = ARCHIVE_FORMAT_RAW;
+    assert_reads(pack("a.csv.gz", raw, ARCHIVE_FILTER_GZIP, csv, 0), "A|pop|la#");
+    assert_reads(pack("a.csv.zst", raw, ARCHIVE_FILTER_ZSTD, csv, 0), "A|pop|la#");
+    assert_reads(pack("Moon.txt.gz", raw, ARCHIVE_FILTER_GZIP, song, 0), "Moon|-|la#");
+    assert_refuses(pack("a.csv.gz", raw, ARCHIVE_FILTER_GZIP, csv, 12), "cut off");
+    assert_refuses(pack("a.csv.zst", raw, ARCHIVE_FILTER_ZSTD, csv, 6), "cut off");
+}
+
+static void a_zip_gives_its_songs_and_skips_the_rest(void **state) {
+    (void)state;
+    const char *const songs[] = {"__MACOSX/._a.csv", "\xFF",     "data/a.csv", table, "cover.png",
+                                 "\x89PNG",          "Café.txt", "ooh",        NULL};
+    const char *const workbook[] = {"[Content_Types].xml", "<a/>", "xl/workbook.xml", "<a/>", NULL};
+    const char *const picture[] = {"cover.png", "\x89PNG", NULL};
+    assert_reads(zip("a.zip", songs), "A|pop|la#Café|-|ooh#");
+    assert_refuses(zip("a.xlsx", workbook), "Save its sheet as \"CSV UTF-8\"");
+    assert_refuses(zip("a.zip", picture), "holds no .csv");
+}
+
+static void a_folder_is_read_in_name_order(void **state) {
+    (void)state;
+    lyre_path folder = test_folder();
+    test_write(folder.text, "notes.md", "no song");
+    assert_refuses(folder, "holds no .csv");
+    test_write(folder.text, "d.jsonl", "{\"lyrics\":\"four\"}");
+    test_write(folder.text, "a.txt", "one");
+    test_write(folder.text, "b.txt", "");
+    test_write(folder.text, "c/inner.csv", table);
+    test_write(folder.text, ".hidden/e.txt", "no song");
+    assert_reads(folder, "a|-|one#b|-|#A|pop|la#-|-|four#");
+}
+
+static void assert_pipes(const char *text, const char *expected) {
+    assert_non_null(freopen(write_text("input", text).text, "r", stdin));
+    assert_reads((lyre_path){"-"}, expected);
+}
+
+static void standard_input_is_known_by_its_contents(void **state) {
+    (void)state;
+    assert_pipes(table, "A|pop|la#");
+    assert_pipes("{\"lyrics\":\"la\"}\n", "-|-|la#");
+    assert_pipes("[Verse]\nhey, you\ntext\n", "-|-|[Verse]\nhey, you\ntext\n#");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(compressed_files_are_read_whole_or_refused),
+        cmocka_unit_test(a_zip_gives_its_songs_and_skips_the_rest),
+        cmocka_unit_test(a_folder_is_read_in_name_order),
+        cmocka_unit_test(standard_input_is_known_by_its_contents),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
