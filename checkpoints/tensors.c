@@ -127,11 +127,7 @@ void lyre_random_tensor(const lyre_architecture *architecture, int index, uint64
 }
 
 void lyre_random_weights(const lyre_architecture *architecture, uint64_t seed, float *weights) {
-    for (int i = 0; i < lyre_tensor_count(architecture); i++) {
-        /* Zero the gap after it. A tensor that starts inside the gap is filled later. */
-        lyre_tensor tensor = lyre_tensor_at(architecture, i);
-        size_t end = tensor.offset + lyre_tensor_size(&tensor);
-        memset(weights + end, 0, (lyre_round_up(end, 128) - end) * sizeof *weights);
+    memset(weights, 0, lyre_layout_of(architecture).count * sizeof *weights);
+    for (int i = 0; i < lyre_tensor_count(architecture); i++)
         lyre_random_tensor(architecture, i, seed, weights);
-    }
 }
