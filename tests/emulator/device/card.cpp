@@ -1,5 +1,6 @@
 #include "tests/emulator/device/card.hpp"
 
+#include <climits>
 #include <cstdlib>
 #include <cstring>
 
@@ -20,6 +21,15 @@ const char *setting(const char *variable, const char *otherwise) {
     return value && *value ? value : otherwise;
 }
 
+int number_setting(const char *variable, const char *otherwise) {
+    const char *text = setting(variable, otherwise);
+    char *end;
+    long number = strtol(text, &end, 10);
+    if (*end || number < 1 || number > INT_MAX)
+        fail("%s is \"%s\"; use a positive whole number", variable, text);
+    return int(number);
+}
+
 const Card &find_card(const char *name) {
     for (const Card &known : cards)
         if (strcmp(known.name, name) == 0)
@@ -34,13 +44,17 @@ const Card &card() {
     return chosen;
 }
 
+int multiprocessors() {
+    return number_setting("LYRE_EMULATOR_MULTIPROCESSORS", "4");
+}
+
 void require_capability(int major, const char *instruction) {
     if (card().major < major)
         fail("%s does not exist on %s", instruction, card().name);
 }
 
-std::minstd_rand &chance() {
-    static std::minstd_rand generator(strtoul(setting("LYRE_EMULATOR_SEED", "1"), nullptr, 10));
+std::mt19937 &chance() {
+    static std::mt19937 generator(number_setting("LYRE_EMULATOR_SEED", "1"));
     return generator;
 }
 

@@ -12,8 +12,6 @@ struct Card {
     int shared_per_block, shared_per_multiprocessor, threads_per_multiprocessor;
 };
 
-// Few, so that persistent and grid-stride kernels loop even on small inputs.
-constexpr int multiprocessors = 4;
 constexpr size_t total_memory = size_t{16} << 30;
 constexpr int default_shared_limit = 48 * 1024;
 constexpr int max_block_threads = 1024;
@@ -22,10 +20,14 @@ constexpr int max_cluster_blocks = 8;
 // Chosen by LYRE_EMULATOR_CARD.
 const Card &card();
 
+// Chosen by LYRE_EMULATOR_MULTIPROCESSORS. By default few, so that persistent and grid-stride
+// kernels loop even on small inputs.
+int multiprocessors();
+
 // Fails unless the card has compute capability `major`.0 or later.
 void require_capability(int major, const char *instruction);
 
 // Seeded by LYRE_EMULATOR_SEED.
-std::minstd_rand &chance();
+std::mt19937 &chance();
 
 } // namespace emulator

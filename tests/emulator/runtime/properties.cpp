@@ -76,7 +76,7 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int device) {
     properties->major = card().major;
     properties->minor = card().minor;
     properties->totalGlobalMem = total_memory;
-    properties->multiProcessorCount = multiprocessors;
+    properties->multiProcessorCount = multiprocessors();
     properties->warpSize = 32;
     properties->maxThreadsPerBlock = max_block_threads;
     properties->maxThreadsPerMultiProcessor = card().threads_per_multiprocessor;
