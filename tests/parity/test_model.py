@@ -18,6 +18,7 @@ from model_probe import Recipe, run_lyre
 from torch_reference import run_torch
 
 ONLY_DEVICE = os.environ.get("LYRE_TEST_DEVICE")
+EMULATOR = "liblyre_cuda_emulated.so"
 CLASSES = 12
 COMMON = {"num_labels": CLASSES, "attn_implementation": "eager"}
 NO_DROPOUT = {
@@ -98,13 +99,13 @@ def lyric_batches(model_dir, songs_file, steps):
     tokenizer = transformers.AutoTokenizer.from_pretrained(model_dir)
     with songs_file.open(newline="", encoding="utf-8") as file:
         rows = list(csv.DictReader(file))
-    genres = sorted({row["genre"] for row in rows})
+    genres = sorted({row["tag"] for row in rows})
     draw = random.Random(1)
 
     def song(length):
         row = draw.choice(rows)
         ids = tokenizer(row["lyrics"], truncation=True, max_length=length)["input_ids"]
-        return {"ids": ids, "label": genres.index(row["genre"])}
+        return {"ids": ids, "label": genres.index(row["tag"])}
 
     first = [song(length) for length in (33, 130, 3, 65)]
     return [first] + [[song(draw.randint(4, 40)) for _ in range(3)] for _ in range(steps - 1)]
@@ -212,10 +213,13 @@ def judge_bf16(title, ours, autocast, truth):
 @pytest.fixture(
     scope="module", params=[ONLY_DEVICE] if ONLY_DEVICE else ["cpu", "emulator", "cuda"]
 )
-def back_end(request):
+def back_end(request, bin_dir):
     assert request.param in ("cpu", "emulator", "cuda"), "LYRE_TEST_DEVICE names no back end"
+    give_up = pytest.fail if ONLY_DEVICE else pytest.skip
     if request.param == "cuda" and not torch.cuda.is_available():
-        (pytest.fail if ONLY_DEVICE else pytest.skip)("PyTorch finds no GPU")
+        give_up("PyTorch finds no GPU")
+    if request.param == "emulator" and not (bin_dir / EMULATOR).exists():
+        give_up("this build has no CUDA emulator")
     return request.param
 
 
@@ -240,7 +244,7 @@ class RandomCase:
             device="cuda" if emulated else self.back_end,
             precision=precision,
             variants=os.environ.get("LYRE_TEST_VARIANTS", ""),
-            library=self.bin_dir / "liblyre_cuda_emulated.so" if emulated else None,
+            library=self.bin_dir / EMULATOR if emulated else None,
         )
 
 
