@@ -7,31 +7,54 @@ from bench.bundle import peers, programs
 from bench.bundle.job import BUNDLE, Job, StageError, StageSkipped, python_module
 
 BACKEND_TESTS = {"cuda": "test_backend", "cpu": "test_backend_cpu"}
+# Together with the defaults, these reach every kernel.
+OTHER_KERNELS = [
+    "forward_rows=64,query_rows=64,key_rows=64,gelu_forward=fused,gelu_backward=fused",
+    "attention=mma,gelu_forward=fused_pair,gelu_backward=fused_pair",
+    "attention=mma,forward_rows=64,query_rows=64,key_rows=64",
+]
 LEARNING = {"batch_size": 16, "learning_rate": 1e-4, "warmup_steps": 40}
 
 
-def backend_test(job: Job, sweep: list[str]) -> list[object]:
-    """The chosen kernels run every case, and each of `sweep` the operations that it affects."""
+def swept_kernels(job: Job) -> list[str]:
+    """The chosen kernels alone, and then with each other choice on top."""
     node = job.node
-    command: list[object] = [node.program(BACKEND_TESTS[node.device]), "--seconds", 30]
-    for kernels in ["", *sweep]:
-        command += ["--variants", programs.join_kernels(node.kernels, kernels)]
-    return command
+    others = node.sweep or (OTHER_KERNELS if node.device == "cuda" else [])
+    return [programs.join_kernels(node.kernels, kernels) for kernels in ["", *others]]
+
+
+def backend_test(job: Job, variants: list[str]) -> list[object]:
+    """The first variants run every case, and later ones the operations that they affect."""
+    program = job.node.program(BACKEND_TESTS[job.node.device])
+    return [program, "--seconds", 30, *(word for v in variants for word in ("--variants", v))]
+
+
+def require_gpu(job: Job) -> None:
+    if job.node.device != "cuda":
+        raise StageSkipped("it needs a GPU")
 
 
 def backend(job: Job) -> None:
     """Every operation against a float64 reference, on small and awkward shapes."""
-    with job.part("small shapes"):
-        job.run(*backend_test(job, job.node.sweep))
+    with job.part("every variant"):
+        job.run(*backend_test(job, swept_kernels(job)))
     if job.node.device == "cuda":
         with job.part("fp32"):
-            job.run(*backend_test(job, []), "--precision", "fp32")
+            job.run(*backend_test(job, [job.node.kernels]), "--precision", "fp32")
 
 
 def large_shapes(job: Job) -> None:
-    if job.node.scale.tiny_model:
-        raise StageSkipped("this is a rehearsal")
-    job.run(*backend_test(job, job.node.sweep), "--shapes", "large")
+    require_gpu(job)
+    job.run(*backend_test(job, swept_kernels(job)), "--shapes", "large")
+
+
+def steps(job: Job) -> None:
+    """Whole steps against the CPU back end; graphs against plain launches; filler rows."""
+    require_gpu(job)
+    for kernels in swept_kernels(job):
+        with job.part(kernels or "defaults"):
+            job.note(f"With the kernels: {kernels or 'defaults'}")
+            job.run(job.node.program("test_steps"), kernels)
 
 
 def parity(job: Job) -> None:
@@ -62,8 +85,7 @@ def repeat(job: Job) -> None:
 
 
 def require_tool(job: Job, name: str) -> None:
-    if job.node.device != "cuda":
-        raise StageSkipped("it needs a GPU")
+    require_gpu(job)
     if not shutil.which(name):
         raise StageSkipped(f"{name} is not on the PATH")
 
@@ -73,7 +95,7 @@ def sanitize(job: Job, tool: str, *options: str) -> None:
     job.run(
         *("compute-sanitizer", "--tool", tool, "--error-exitcode", 9, "--print-limit", 20),
         *options,
-        *(*backend_test(job, job.node.sweep), "--in-process"),
+        *(*backend_test(job, swept_kernels(job)), "--in-process"),
     )
 
 

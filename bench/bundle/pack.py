@@ -8,10 +8,11 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
-from huggingface_hub import snapshot_download
+from huggingface_hub import hf_hub_download
 
 from bench.bundle import linking, models
 
@@ -26,6 +27,7 @@ PROGRAMS = [
     "liblyre_cuda.so",
     "test_backend",
     "test_backend_cpu",
+    "test_steps",
     "model_probe",
 ]
 SOURCES = ["bench/**/*.py", "tests/parity/*.py", "examples/song*", "genre.cfg", "pyproject.toml"]
@@ -36,12 +38,11 @@ MODELS = {
 ENTRY_POINT = "from bench.bundle.run import main\n\nmain()\n"
 
 
-def cached(name: str, sources: Iterable[Path], make: Callable[[Path], None]) -> Path:
-    """Calls `make` only if a source has changed since the last time."""
-    stamps = [(str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in sources]
+def cached(name: str, source: Path, make: Callable[[Path], None]) -> Path:
+    """Calls `make` only if the source has changed since the last time."""
+    stamps = [(str(source), source.stat().st_size, source.stat().st_mtime_ns)]
     path = CACHE / f"{hashlib.sha256(repr(stamps).encode()).hexdigest()[:16]}-{name}"
     if not path.exists():
-        print(f"Compressing {name}, once", file=sys.stderr)
         CACHE.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=CACHE) as folder:
             make(Path(folder) / name)
@@ -49,7 +50,7 @@ def cached(name: str, sources: Iterable[Path], make: Callable[[Path], None]) -> 
     return path
 
 
-def write_archive(out: Path, folder: str, files: dict[str, Path], level: int) -> None:
+def write_archive(folder: str, files: dict[str, Path], out: Path) -> None:
     """The files under their new names. Those for bin/ are given the bundle's run path."""
     copy = linking.copy_with_run_path if folder == "bin" else shutil.copyfile
     with tempfile.TemporaryDirectory() as staging:
@@ -57,13 +58,17 @@ def write_archive(out: Path, folder: str, files: dict[str, Path], level: int) ->
             target = Path(staging, folder, name)
             target.parent.mkdir(parents=True, exist_ok=True)
             copy(source, target)
-        compressor = f"--use-compress-program=xz -{level} --threads=0"
+        compressor = "--use-compress-program=xz -2 --threads=0"
         subprocess.run(["tar", "-cf", out, compressor, "-C", staging, folder], check=True)
 
 
-def cached_archive(folder: str, files: dict[str, Path]) -> Path:
-    name = f"{folder}.tar.xz"
-    return cached(name, files.values(), lambda out: write_archive(out, folder, files, level=6))
+def write_cached_archive(out: Path, folder: str, files: dict[str, Path]) -> None:
+    """One archive for each file, end to end, so that a new file leaves the others cached."""
+    with (out / f"{folder}.tar.xz").open("wb") as archive:
+        for name, source in files.items():
+            label = f"{folder}-{name.replace('/', '-')}.tar.xz"
+            part = cached(label, source, partial(write_archive, folder, {name: source}))
+            archive.write(part.read_bytes())
 
 
 def find_programs(build: Path) -> dict[str, Path]:
@@ -81,21 +86,20 @@ def describe_commit() -> str:
     return subprocess.run(command, capture_output=True, text=True).stdout.strip() or "unknown"
 
 
-def fetch(model: str, names: list[str]) -> Path:
-    return Path(snapshot_download(MODELS[model], allow_patterns=names))
+def fetch(model: str, name: str) -> Path:
+    return Path(hf_hub_download(MODELS[model], name))
 
 
 def pack(build: Path, songs: Path, with_minilm: bool, out: Path) -> None:
     programs = find_programs(build)
-    write_archive(out / "bin.tar.xz", "bin", programs, level=2)
+    write_archive("bin", programs, out / "bin.tar.xz")
     libraries = linking.libraries_to_carry(programs.values())
-    shutil.copyfile(cached_archive("lib", libraries), out / "lib.tar.xz")
+    write_cached_archive(out, "lib", libraries)
 
     inputs = {"songs.csv": songs}
     for model in MODELS if with_minilm else ["distilbert"]:
-        folder = fetch(model, models.TEXT_FILES)
-        inputs |= {f"{model}/{name}": folder / name for name in models.TEXT_FILES}
-    shutil.copyfile(cached_archive("inputs", inputs), out / "inputs.tar.xz")
+        inputs |= {f"{model}/{name}": fetch(model, name) for name in models.TEXT_FILES}
+    write_cached_archive(out, "inputs", inputs)
 
     for source in (path for pattern in SOURCES for path in REPOSITORY.glob(pattern)):
         target = out / source.relative_to(REPOSITORY)
@@ -109,8 +113,8 @@ def pack(build: Path, songs: Path, with_minilm: bool, out: Path) -> None:
         sys.exit(f"The bundle would take {size:.1f} MiB, over {LIMIT_MIB}: pass fewer songs")
 
     if with_minilm:
-        weights = fetch("minilm", ["model.safetensors"]) / "model.safetensors"
-        packed = cached("minilm.npz", [weights], lambda path: models.quantize(weights, path))
+        weights = fetch("minilm", "model.safetensors")
+        packed = cached("minilm.npz", weights, partial(models.quantize, weights))
         shutil.copyfile(packed, out / "minilm.npz")
 
 

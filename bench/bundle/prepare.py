@@ -3,6 +3,7 @@
 import csv
 import itertools
 import shutil
+import tarfile
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from importlib import metadata
@@ -13,7 +14,10 @@ from bench.bundle.job import BUNDLE, Job, Node
 
 
 def unpack(job: Job, name: str) -> None:
-    job.run("tar", "-xf", BUNDLE / f"{name}.tar.xz", "--no-same-owner", "-C", job.node.root)
+    """Python's own xz, since a node may lack the program."""
+    with tarfile.open(BUNDLE / f"{name}.tar.xz", ignore_zeros=True) as archive:
+        for member in archive:
+            archive.extract(member, job.node.root, filter="data")
 
 
 def write_models(node: Node) -> None:

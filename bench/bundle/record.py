@@ -10,6 +10,7 @@ from bench.bundle import summary
 from bench.bundle.job import Job, Results
 
 FORMAT_VERSION = 1
+OWN_TABLES = ["bench", "sweep"]  # stages whose logs are tables already
 TAIL_CHARACTERS = 5000  # shared among the stages that failed
 
 
@@ -61,7 +62,9 @@ def compare(results: Results) -> Results:
 def log_tail(job: Job, characters: int) -> str:
     """Without the command lines and the cases that passed."""
     lines = job.log.read_text(errors="replace").splitlines()
-    return "\n".join(line for line in lines if not line.startswith(("$ ", "ok ")))[-characters:]
+    return "\n".join(
+        line for line in lines if not line.startswith(("$ ", "ok ", "[ RUN ", "[       OK "))
+    )[-characters:]
 
 
 class Record:
@@ -70,6 +73,7 @@ class Record:
         self.facts = {"version": FORMAT_VERSION, "date": datetime.date.today().isoformat()} | facts
         self.stages: Results = {}
         self.results: Results = {}
+        self.logs: dict[str, Path] = {}
         self.failed: list[Job] = []
         self.lock = threading.Lock()
 
@@ -77,6 +81,7 @@ class Record:
         with self.lock:
             print(f"{name}: {status} ({seconds:.0f} s)", flush=True)
             self.stages[name] = {"status": status, "seconds": round(seconds, 1)}
+            self.logs[name] = job.log
             if job.failures:
                 self.stages[name]["failures"] = job.failures
                 self.failed.append(job)
@@ -95,7 +100,12 @@ class Record:
         """Writes all the tables. Returns the ends of the failed logs, then the main tables."""
         document = self.document()
         short = summary.headline(document)
-        (self.out / "summary.txt").write_text(f"{summary.details(document)}\n{short}\n")
+        logs = [
+            self.logs[name].read_text(errors="replace") for name in OWN_TABLES if name in self.logs
+        ]
+        (self.out / "summary.txt").write_text(
+            summary.join([short, *logs, summary.counters(document)])
+        )
         share = TAIL_CHARACTERS // max(1, len(self.failed))
         tails = [f"--- {job.log.name}\n{log_tail(job, share)}" for job in self.failed]
         return "\n".join(["", *tails, short])

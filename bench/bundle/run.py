@@ -18,22 +18,6 @@ from bench.bundle.job import BUNDLE, FULL, TINY, Job, Node, StageError, StageSki
 from bench.bundle.peers import Peers
 from bench.bundle.record import Record
 
-# The kernel choices that are tested and timed, each on top of --kernels.
-SWEEP = {
-    "cpu": ["vectors=baseline"],
-    "cuda": [
-        "attention=mma",
-        "attention=cudnn",
-        "forward_rows=64,query_rows=64,key_rows=64",
-        "attention=mma,forward_rows=64,query_rows=64,key_rows=64",
-        "gelu_forward=fused,gelu_backward=fused",
-        "gelu_forward=fused_pair,gelu_backward=fused_pair",
-        "graphs=off",
-        "side_stream=off",
-        "tune=off",
-    ],
-}
-
 
 @dataclass(frozen=True)
 class Stage:
@@ -50,6 +34,7 @@ def make_stages(peers: Peers) -> list[Stage]:
         Stage("compile", "peers", 170, peers.compile, shares_card=True),
         Stage("backend", "tests", 120, checks.backend, shares_card=True),
         Stage("large", "tests", 120, checks.large_shapes, shares_card=True),
+        Stage("steps", "tests", 120, checks.steps, shares_card=True),
         Stage("parity", "tests", 120, checks.parity, shares_card=True),
         Stage("repeat", "tests", 120, checks.repeat, shares_card=True),
         Stage("memcheck", "sanitizer", 150, checks.memcheck, shares_card=True),
@@ -60,9 +45,8 @@ def make_stages(peers: Peers) -> list[Stage]:
         Stage("race", "peers", 110, peers.measure),
         Stage("bench", "speed", 50, timings.bench),
         Stage("predict", "speed", 50, timings.predict),
-        Stage("sweep", "tuning", 60, timings.sweep),
+        Stage("sweep", "tuning", 110, timings.sweep),
         Stage("ncu", "tuning", 90, counters.counters),
-        Stage("sweep-steps", "tuning", 90, timings.sweep_steps),
     ]
 
 
@@ -104,7 +88,7 @@ def parse_options(stages: list[Stage]) -> argparse.Namespace:
     parser.add_argument("stages", nargs="*", metavar="STAGE", help="or a group; default: all")
     parser.add_argument("--out", type=Path, required=True, help="a folder for the results")
     parser.add_argument("--kernels", default="", help="for all of Lyre's stages: name=value,...")
-    parser.add_argument("--sweep", action="append", default=[], help="test and time these instead")
+    parser.add_argument("--sweep", action="append", default=[], help="kernels to test and sweep")
     parser.add_argument("--seconds", type=int, default=470, help="the limit for all stages")
     parser.add_argument("--device", choices=["cuda", "cpu"], default="cuda")
     parser.add_argument("--tiny", action="store_true", help="rehearse, with a tiny model")
@@ -139,8 +123,7 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory(prefix="lyre-", ignore_cleanup_errors=True) as root:
         scale = TINY if options.tiny else FULL
-        sweep = options.sweep or SWEEP[options.device]
-        node = Node(Path(root), options.device, scale, options.kernels, sweep)
+        node = Node(Path(root), options.device, scale, options.kernels, options.sweep)
         record = Record(options.out, manifest | {"command": describe_command(options)})
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: node.processes.stop_all())

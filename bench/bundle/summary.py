@@ -97,43 +97,6 @@ def headline(document: Results) -> str:
     )
 
 
-def kernel_tables(bench: Results) -> Iterator[str]:
-    yield table(["ceiling", "measured"], bench.get("ceilings", {}).items())
-    for batch in bench.get("batches", []):
-        yield table(
-            [f"kernel at batch {batch['batch_size']}", "calls", "us", "floor us", "ms a step"],
-            (
-                [k["name"], k["calls"], 1e6 * k["seconds"], 1e6 * k["floor_seconds"]]
-                + [1e3 * k["seconds"] * k["calls"]]
-                for k in batch.get("kernels", [])
-            ),
-        )
-
-
-def details(document: Results) -> str:
-    results = document["results"]
-    swept = results.get("sweep", {}).get("kernels", [])
-    steps = results.get("sweep-steps", {})
-    counters = results.get("ncu", {}).get("kernels", [])
-    return join(
-        [
-            *kernel_tables(results.get("bench", {})),
-            table(
-                ["kernel", "batch", "variants", "us"],
-                (
-                    [
-                        k["name"],
-                        k["batch_size"],
-                        k["variants"],
-                        k.get("error") or 1e6 * k["seconds"],
-                    ]
-                    for k in sorted(swept, key=lambda k: (k["batch_size"], k["name"]))
-                ),
-            ),
-            table(
-                ["tokens/s at batch", *next(iter(steps.values()), {})],
-                ([name, *rates.values()] for name, rates in steps.items()),
-            ),
-            table(list(counters[0]) if counters else [], (list(k.values()) for k in counters)),
-        ]
-    )
+def counters(document: Results) -> str:
+    kernels = document["results"].get("ncu", {}).get("kernels", [])
+    return table(list(kernels[0]) if kernels else [], (list(each.values()) for each in kernels))

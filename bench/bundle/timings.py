@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 from bench.bundle import programs
-from bench.bundle.job import Job, Results, StageError
+from bench.bundle.job import Job, Results, StageError, StageSkipped
 
 
 def timed_training(job: Job, name: str, batch_size: int) -> Results:
@@ -65,39 +65,34 @@ def predict(job: Job) -> None:
 
 
 def run_bench(job: Job, *options: object, kernels: str = "") -> Results:
+    """`lyre bench` writes what it has measured even when it then fails."""
     node, out = job.node, job.folder / "bench.json"
     chosen = programs.join_kernels(node.kernels, kernels)
-    job.run(
-        *(node.program("lyre"), "bench", "--device", node.device, "--json", out, *options),
-        *("--shape", "tiny" if node.scale.tiny_model else "distilbert"),
-        *("--max-tokens", node.scale.max_tokens, *(["--variants", chosen] if chosen else [])),
-    )
-    result: Results = json.loads(out.read_text())
-    return result
-
-
-def every_batch_size(job: Job) -> list[object]:
-    return [word for size in job.node.scale.batch_sizes for word in ("--batch-size", size)]
+    out.unlink(missing_ok=True)
+    with job.part(chosen or "defaults"):
+        job.run(
+            *(node.program("lyre"), "bench", "--device", node.device, "--json", out, *options),
+            *(word for size in node.scale.batch_sizes for word in ("--batch-size", size)),
+            *("--shape", "tiny" if node.scale.tiny_model else "distilbert"),
+            *("--max-tokens", node.scale.max_tokens, *(["--variants", chosen] if chosen else [])),
+        )
+    return dict(json.loads(out.read_text())) if out.exists() else {}
 
 
 def bench(job: Job) -> None:
     """The ceilings, each kernel beside its floor, and where one step's time goes."""
     parts = ["ceilings", "training", "inference", "kernels", "profile"]
-    options = [word for part in parts for word in ("--part", part)]
-    job.results |= run_bench(job, *options, *every_batch_size(job))
+    job.results |= run_bench(job, *(word for part in parts for word in ("--part", part)))
 
 
 def sweep(job: Job) -> None:
-    """Each variant's kernels alone."""
-    job.results["kernels"] = run_bench(job, "--sweep", *every_batch_size(job))["sweep"]
-
-
-def sweep_steps(job: Job) -> None:
-    """Whole training steps under each variant. The first changes nothing, and is the yardstick."""
-    for kernels in ["", *job.node.sweep]:
-        with job.part(kernels or "defaults"):
-            result = run_bench(job, "--part", "training", *every_batch_size(job), kernels=kernels)
-            job.results[kernels or "defaults"] = {
-                str(batch["batch_size"]): batch["training"]["tokens_per_second"]
-                for batch in result["batches"]
-            }
+    """Every variant, or else whole steps under those of --sweep, after a yardstick with none."""
+    if job.node.sweep:
+        for kernels in ["", *job.node.sweep]:
+            job.results[kernels or "as given"] = run_bench(
+                job, "--part", "training", kernels=kernels
+            )
+    elif job.node.device == "cuda":
+        job.results |= run_bench(job, "--sweep")
+    else:
+        raise StageSkipped("it needs a GPU, or --sweep")
