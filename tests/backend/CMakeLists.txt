@@ -16,4 +16,43 @@ target_link_libraries(test_backend_cpu PRIVATE backend_checks lyre_cpu OpenMP::O
 add_test(NAME backend_cpu COMMAND test_backend_cpu)
 
 lyre_test(test_dropout lyre_test_support)
+lyre_test(test_device_choice lyre_test_support lyre_device)
+lyre_test(test_jobs lyre_test_support lyre_cases)
+lyre_test(test_checks lyre_test_support backend_checks lyre_verify OpenMP::OpenMP_C)
+lyre_test(test_bench lyre_test_support lyre_bench)
+
+# On a GPU; skipped where there is none.
+set(small_tiles forward_rows=64,query_rows=64,key_rows=64)
+set(any_card --variants= --variants=${small_tiles} --variants=attention=mma
+             --variants=attention=mma,${small_tiles}
+             --variants=gelu_forward=separate,gelu_backward=separate)
 lyre_test(test_steps lyre_test_support lyre_model lyre_device)
+add_test(NAME backend_gpu COMMAND test_backend --shapes all ${any_card})
+add_test(NAME backend_gpu_fp32 COMMAND test_backend --shapes all --precision fp32)
+set_tests_properties(backend_gpu backend_gpu_fp32 PROPERTIES SKIP_RETURN_CODE 77)
+
+if(NOT TARGET lyre_cuda_emulated)
+  return()
+endif()
+
+function(emulated_test name card)
+  add_test(NAME ${name} COMMAND ${ARGN})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT
+                       "LYRE_CUDA_LIBRARY=$<TARGET_FILE:lyre_cuda_emulated>;LYRE_EMULATOR_CARD=${card}")
+endfunction()
+
+emulated_test(backend_emulated_sm90 sm_90 test_backend ${any_card}
+              --variants=gelu_forward=fused,gelu_backward=fused
+              --variants=gelu_forward=fused_pair,gelu_backward=fused_pair)
+emulated_test(backend_emulated_sm86 sm_86 test_backend) # a consumer card's shared memory
+emulated_test(backend_emulated_sm75_fp32 sm_75 test_backend)
+emulated_test(steps_emulated sm_90 test_steps)
+emulated_test(self_check_emulated sm_90 lyre doctor)
+set_tests_properties(self_check_emulated PROPERTIES PASS_REGULAR_EXPRESSION "self-check passed")
+
+set(tiny_bench lyre bench --device cuda --shape tiny --max-tokens 16 --batch-size 2)
+emulated_test(bench_emulated sm_90 ${tiny_bench} --part training --part inference --part kernels
+              --part profile)
+emulated_test(sweep_emulated sm_86 ${tiny_bench} --sweep --only "gelu_layer backward")
+set_tests_properties(sweep_emulated PROPERTIES PASS_REGULAR_EXPRESSION
+                     "=separate +[0-9].*=fused +left out: .*sm_90")

@@ -35,6 +35,7 @@ static _Noreturn void work(const lyre_jobs *jobs, int first, progress *shared) {
         shared->end = jobs->run(jobs->context, job);
         fflush(NULL);
     }
+    alarm(jobs->seconds);
     jobs->finish(jobs->context);
     exit(EXIT_SUCCESS);
 }

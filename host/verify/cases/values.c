@@ -33,10 +33,11 @@ static bool guards_hold(const lyre_case_tensor *tensor, const uint8_t *start, si
                         size_t guard, lyre_error *error) {
     for (size_t i = 0; i < guard; i++) {
         if (start[bytes + i] != LYRE_GUARD_BYTE)
-            return lyre_fail(error, "%s was written %zu bytes past its end", tensor->name, i);
+            return lyre_fail(error, "byte %zu after the end of %s was written", i + 1,
+                             tensor->name);
         if (*(start - i - 1) != LYRE_GUARD_BYTE)
-            return lyre_fail(error, "%s was written %zu bytes before its start", tensor->name,
-                             i + 1);
+            return lyre_fail(error, "byte %zu before the start of %s was written", i + 1,
+                             tensor->name);
     }
     return true;
 }
@@ -131,6 +132,8 @@ static bool fail_with_spread(const lyre_case_tensor *tensor, const double *actua
         }
     }
     fail_at(tensor, worst, actual, expected, error);
+    if (bad <= 1)
+        return false;
     return lyre_fail(error, "%s (%zu elements are about as far off, from [%zu, %zu] to [%zu, %zu])",
                      error->message, bad, first / tensor->columns, first % tensor->columns,
                      last / tensor->columns, last % tensor->columns);
