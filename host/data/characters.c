@@ -38,12 +38,19 @@ static size_t read_character(const char *at, const char *end, int32_t *character
     return 1;
 }
 
+/* Letters, digits and the brackets of notes. East Asian punctuation is not a disguise. */
+static bool is_full_width_ascii(int32_t character) {
+    int32_t narrow = character - FULL_WIDTH_SHIFT;
+    return narrow >= '0' && narrow <= 'z' &&
+           (is_letter((char)narrow) || is_digit((char)narrow) || is_one_of((char)narrow, "[]"));
+}
+
 static int32_t plain_form(int32_t character) {
     if (character == '\t')
         return ' ';
     if ((character >= '\n' && character <= '\r') || character == 0x85)
         return '\n';
-    if (character >= '!' + FULL_WIDTH_SHIFT && character <= '~' + FULL_WIDTH_SHIFT)
+    if (is_full_width_ascii(character))
         return character - FULL_WIDTH_SHIFT;
     switch (utf8proc_category(character)) {
     case UTF8PROC_CATEGORY_ZS:

@@ -5,23 +5,23 @@
 #include "host/data/text.h"
 
 /* Past these, a bracket is more likely one that was never closed, with sung lines after it. */
-enum { NOTE_BYTES = 1000, NOTE_LINES = 4, NOTE_DEPTH = 4 };
+enum { NOTE_BYTES = 1000, NOTE_LINES = 8, NOTE_DEPTH = 4 };
 
 /* The bracket that closes the note at `open`, or NULL. */
 static char *find_note_end(char *open, const char *end) {
-    char *inner_close = NULL; /* serves for "[Chorus: [?]" */
+    char *fallback = NULL; /* for the mistyped "[Chorus: [?]" and "[Chorus}" */
     int depth = 0, lines = 1;
     for (char *at = open; at < end && at - open < NOTE_BYTES; at++) {
         if (*at == '[' && (++depth > NOTE_DEPTH || lines > 1))
             break;
-        if (*at == '\n' && (inner_close || at[1] == '\n' || ++lines > NOTE_LINES))
+        if (*at == '\n' && (fallback || at[1] == '\n' || ++lines > NOTE_LINES))
             break;
         if (*at == ']' && --depth == 0)
             return at;
-        if (*at == ']')
-            inner_close = at;
+        if (*at == ']' || *at == '}')
+            fallback = at;
     }
-    return inner_close;
+    return fallback;
 }
 
 static void remove_notes(char *text, const char *end) {
@@ -30,6 +30,12 @@ static void remove_notes(char *text, const char *end) {
         if (close)
             memset(open, ' ', (size_t)(close + 1 - open));
     }
+}
+
+/* A word's byte, or a lone space before one. Without branches, since word ends are unpredictable.
+ */
+static bool is_tidy(const char *at) {
+    return !is_space(at[0]) | ((at[0] == ' ') & ((unsigned char)at[1] > ' '));
 }
 
 /* Leaves one space between words, one line break between lines and two between stanzas. */
@@ -44,7 +50,7 @@ static size_t close_up_spaces(char *text, const char *end) {
             if (line_breaks > 1)
                 *out++ = '\n';
         }
-        while (in < end && !is_space(*in))
+        while (in < end && is_tidy(in))
             *out++ = *in++;
     }
     *out = 0;

@@ -93,18 +93,27 @@ static bool take_record(lyre_json_lines *records, json_t *object, lyre_row *row,
     return true;
 }
 
+static const char *advice_for(lyre_span line, const char *cause) {
+    if (strstr(cause, "'NaN'") || strstr(cause, "Infinity'"))
+        return "Write null for a missing value, as pandas' to_json does";
+    if (line.data[strspn(line.data, " \t")] == '[')
+        return "Turn the JSON list into one object a line with `jq -c '.[]' FILE`";
+    return "Each line must be one whole JSON object";
+}
+
 static bool parse_record(lyre_json_lines *records, lyre_span line, lyre_row *row,
                          lyre_error *error) {
     json_error_t fault;
     json_t *object = json_loadb(line.data, line.size, JSON_ALLOW_NUL, &fault);
-    char cause[sizeof fault.text];
-    bool ok = json_is_object(object)
-                  ? take_record(records, object, row, error)
-                  : lyre_fail_at(records->lines, records->lines->number, error,
-                                 "%s. JSON Lines has one whole object on each line; "
-                                 "`jq -c '.[]' FILE` makes that from a JSON list",
-                                 object ? "a list, not an object"
-                                        : lyre_printable(cause, sizeof cause, fault.text));
+    bool ok = json_is_object(object);
+    if (ok) {
+        ok = take_record(records, object, row, error);
+    } else {
+        char cause[sizeof fault.text];
+        lyre_printable(cause, sizeof cause, object ? "not an object" : fault.text);
+        lyre_fail_at(records->lines, records->lines->number, error, "%s. %s", cause,
+                     advice_for(line, cause));
+    }
     json_decref(object);
     return ok;
 }

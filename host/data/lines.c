@@ -149,8 +149,8 @@ static bool check_decoded(const lyre_lines *lines, size_t from, lyre_error *erro
     const char *zero = memchr(lines->text.data + from, 0, lines->text.size - from);
     if (zero)
         return lyre_fail_at(lines, line_at(lines, (size_t)(zero - lines->text.data)), error,
-                            "a zero byte, which text never holds. If the file is UTF-16, set "
-                            "data.encoding (or --encoding) to UTF-16LE");
+                            "a zero byte, which text never holds. Remove it, or if the file is "
+                            "UTF-16, set data.encoding (or --encoding) to UTF-16LE");
     /* A character that the chunk's end cuts in two is finished by the next chunk. */
     if (lines->raw_size >= (lines->ended ? 1 : LONGEST_CHARACTER))
         return lyre_fail_at(lines, line_at(lines, lines->text.size), error,

@@ -41,7 +41,7 @@ static bool looks_like_json(const char *text) {
 static bool looks_like_table(const lyre_reader *reader, lyre_header header) {
     if (reader->document.kind == LYRE_NAMED_SONG)
         return header.has_lyrics && header.known >= 2;
-    return reader->document.kind == LYRE_NAMED_RECORDS || is_set(reader->wanted.label) ||
+    return reader->document.kind == LYRE_NAMED_TABLE || is_set(reader->wanted.label) ||
            is_set(reader->wanted.lyrics) || header.known >= 2 ||
            (header.has_lyrics && header.line == 1);
 }
@@ -53,7 +53,7 @@ static bool open_document(lyre_reader *reader, lyre_error *error) {
         return false;
     if (!*skip_space(start.data) && reader->lines.ended && reader->document.kind != LYRE_NAMED_SONG)
         return lyre_fail(error, "%s is empty", reader->document.name);
-    if (looks_like_json(start.data)) {
+    if (reader->document.kind == LYRE_NAMED_JSON || looks_like_json(start.data)) {
         reader->records = lyre_json_lines_open(&reader->lines, reader->wanted, error);
         return reader->records;
     }

@@ -98,14 +98,16 @@ static bool even_out(lyre_sample *sample, char *const *class_names, lyre_bytes *
         }
     }
     keep_first(sample, fewest);
-    bool lost_songs = sample->count < before;
-    if (!lost_songs && (!sample->max_songs || fewest == current_quota(sample)))
-        return true;
-    return lyre_bytes_format(notices, error,
-                             "The class \"%s\" has only %zu song%s, so every class has that many."
-                             "%s\n",
-                             class_names[smallest], fewest, fewest == 1 ? "" : "s",
-                             lost_songs ? " Set data.balance = false to use more." : "");
+    if (sample->count < before)
+        return lyre_bytes_format(
+            notices, error,
+            "The class \"%s\" has only %zu song%s, so every class is cut to that. "
+            "Set data.balance = false to use more.\n",
+            class_names[smallest], fewest, fewest == 1 ? "" : "s");
+    return !sample->max_songs || fewest == current_quota(sample) ||
+           lyre_bytes_format(notices, error,
+                             "data.max_songs allows %zu songs a class; all %zu of each are used.\n",
+                             current_quota(sample), fewest);
 }
 
 bool lyre_sample_finish(lyre_sample *sample, char *const *class_names, lyre_bytes *notices,

@@ -29,8 +29,8 @@ static const struct {
     const char *ending;
     lyre_document_kind kind;
 } document_endings[] = {
-    {".txt", LYRE_NAMED_SONG},      {".csv", LYRE_NAMED_RECORDS},  {".tsv", LYRE_NAMED_RECORDS},
-    {".jsonl", LYRE_NAMED_RECORDS}, {".json", LYRE_NAMED_RECORDS}, {".ndjson", LYRE_NAMED_RECORDS},
+    {".txt", LYRE_NAMED_SONG},   {".csv", LYRE_NAMED_TABLE}, {".tsv", LYRE_NAMED_TABLE},
+    {".jsonl", LYRE_NAMED_JSON}, {".json", LYRE_NAMED_JSON}, {".ndjson", LYRE_NAMED_JSON},
 };
 
 static const char *base_name(const char *path) {

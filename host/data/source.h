@@ -8,7 +8,12 @@
 #include "host/data/reader.h"
 
 /* What a document's name says that it holds. */
-typedef enum { LYRE_NAMED_OTHER, LYRE_NAMED_SONG, LYRE_NAMED_RECORDS } lyre_document_kind;
+typedef enum {
+    LYRE_NAMED_OTHER,
+    LYRE_NAMED_SONG,
+    LYRE_NAMED_TABLE,
+    LYRE_NAMED_JSON
+} lyre_document_kind;
 
 /* The source owns the strings, until it moves to the next document. */
 typedef struct {

@@ -30,7 +30,7 @@ static inline bool is_letter(char c) {
 }
 
 static inline bool is_space(char c) {
-    return c == ' ' || (c >= '\t' && c <= '\r');
+    return (c == ' ') | ((unsigned char)(c - '\t') <= '\r' - '\t');
 }
 
 static inline bool is_one_of(char c, const char *set) {

@@ -28,9 +28,11 @@ static void broken_files_are_refused(void **state) {
         {"{\"lyrics\":\"la\"}\n{\"lyrics\":\"la\n", "line 2"},
         {"{\"lyrics\":[\"la\"]}\n", "Make it one string"},
         {"[\n  {\"lyrics\":\"la\"}\n]\n", "jq -c"},
+        {"{\"lyrics\":\"la\",\"views\":NaN}\n", "Write null"},
     };
     for (size_t i = 0; i < LYRE_COUNT(cases); i++)
         assert_refuses(write_text("a.csv", cases[i].text), cases[i].message);
+    assert_refuses(write_text("a.jsonl", "// songs\n{\"lyrics\":\"la\"}\n"), "line 1");
     assert_refuses(write_bytes("a.csv", "lyrics\nl\0a", 10), "line 2: a zero byte");
     assert_refuses(test_path(test_folder().text, "none.csv"), "No such file");
 }
