@@ -54,8 +54,8 @@ const Variant variants[] = {
 Variants default_variants(bool hopper) {
     Variants chosen{};
     chosen.attention = hopper ? AttentionKernel::wgmma : AttentionKernel::mma;
-    chosen.forward_rows = chosen.query_rows = chosen.key_rows = 128;
-    chosen.gelu_forward = chosen.gelu_backward = GeluKernel::separate;
+    chosen.forward_rows = chosen.query_rows = chosen.key_rows = 64;
+    chosen.gelu_forward = chosen.gelu_backward = hopper ? GeluKernel::fused : GeluKernel::separate;
     chosen.graphs = chosen.side_stream = chosen.tune = true;
     return chosen;
 }

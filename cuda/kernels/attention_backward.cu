@@ -112,8 +112,8 @@ __device__ __forceinline__ void query_gradients(const lyre_attention &op,
         if (block.t == 0 && block.row(half) < block.length)
             backward.row_sums[head_start + block.row(half)] = row_sum[half];
     }
-    const auto queries = Engine::operand(block.warp_rows(0));
-    const auto d_out = Engine::operand(block.warp_rows(1));
+    const auto queries = Engine::operand(block.own(0), block.warp);
+    const auto d_out = Engine::operand(block.own(1), block.warp);
     typename Block::Sums d_queries = {};
     block.stream(load_keys, [&](int stage, int from) {
         typename Block::Scores p, d_p;
@@ -200,8 +200,8 @@ __device__ __forceinline__ void key_gradients(const lyre_attention &op, const Ba
     block.load_own(block.own(1), backward.qkv, 2);
     block.start_stream(load_queries);
 
-    const auto keys = Engine::operand(block.warp_rows(0));
-    const auto values = Engine::operand(block.warp_rows(1));
+    const auto keys = Engine::operand(block.own(0), block.warp);
+    const auto values = Engine::operand(block.own(1), block.warp);
     const uint32_t key_bit = 1U << (block.warp % 2 * 16 + block.g);
     typename Block::Sums d_keys = {}, d_values = {};
     block.stream(load_queries, [&](int stage, int from) {
@@ -254,7 +254,8 @@ __global__ void __launch_bounds__(32 * Warps,
 }
 
 template <class Engine, int Warps>
-__global__ void __launch_bounds__(32 * Warps, 8 / Warps)
+__global__ void __launch_bounds__(32 * Warps,
+                                  (Engine::loader == Loader::copy_engine ? 12 : 8) / Warps)
     attention_key_gradients(const lyre_attention op, const __grid_constant__ Backward backward) {
     if constexpr (Engine::compiled)
         key_gradients<Engine, Warps>(op, backward);

@@ -198,6 +198,8 @@ struct AttentionBlock {
             stage = stage + 1 == stages ? 0 : stage + 1;
             parity ^= stage == 0;
         }
+        if constexpr (uses_copy_engine) // until here another warp's wgmma may read our own tiles
+            __syncthreads();
     }
 
     __device__ void hide_columns_past_end(Scores &scores, int from) const {

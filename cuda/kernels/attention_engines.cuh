@@ -36,21 +36,9 @@ struct TensorCores {
     using Element = __nv_bfloat16;
     using Rows = Tile<Element, Head>;
     static constexpr int head = Head, step = 64;
-    struct Operand {
-        uint32_t fragments[Head / 16][4];
-    };
     struct Weights {
         uint32_t fragments[step / 16][4];
     };
-
-    __device__ static Operand operand(Rows warp_rows) {
-        int lane = threadIdx.x % 32;
-        Operand operand;
-#pragma unroll
-        for (int k = 0; k < Head / 16; k++)
-            load_matrices(operand.fragments[k], warp_rows.address(lane % 16, 2 * k + lane / 16));
-        return operand;
-    }
 
     // Two neighbouring accumulator blocks are exactly one fragment of the next product.
     __device__ static Weights weights(const float (&p)[step / 8][4]) {
@@ -83,9 +71,21 @@ struct MmaEngine : TensorCores<Head>, Synchronous {
     static constexpr bool compiled = LYRE_HAS_SM80;
     static constexpr Loader loader = Loader::async_copies;
     static constexpr int stages = 2;
+    struct Operand {
+        uint32_t fragments[Head / 16][4];
+    };
 
-    __device__ static void scores(float (&s)[8][4], const typename Base::Operand &a,
-                                  typename Base::Rows tile) {
+    __device__ static Operand operand(typename Base::Rows own, int warp) {
+        int lane = threadIdx.x % 32;
+        Operand operand;
+#pragma unroll
+        for (int k = 0; k < Head / 16; k++)
+            load_matrices(operand.fragments[k],
+                          own.below(16 * warp).address(lane % 16, 2 * k + lane / 16));
+        return operand;
+    }
+
+    __device__ static void scores(float (&s)[8][4], const Operand &a, typename Base::Rows tile) {
         int lane = threadIdx.x % 32;
 #pragma unroll
         for (int n = 0; n < 8; n++) {
@@ -121,12 +121,20 @@ struct WgmmaEngine : TensorCores<panel_columns> {
     static constexpr Loader loader = Loader::copy_engine;
     static constexpr int stages = 3;
 
-    __device__ static void scores(float (&s)[8][4], const Operand &a, Rows tile) {
+    // A descriptor, not registers: ptxas 13.0 reuses the registers of a fragment that only wgmma
+    // reads for other values, although the next turn of the loop still needs it.
+    using Operand = uint64_t;
+
+    __device__ static Operand operand(Rows own, int warp) {
+        return panel_descriptor(shared_address(own.below(warp / 4 * 64).start));
+    }
+
+    __device__ static void scores(float (&s)[8][4], Operand a, Rows tile) {
         uint64_t b = panel_descriptor(shared_address(tile.start));
         wgmma_fence();
 #pragma unroll
         for (int k = 0; k < 4; k++)
-            wgmma<false>(s, a.fragments[k], b + k * k_step_along_row, k > 0);
+            wgmma<false>(s, a + k * k_step_along_row, b + k * k_step_along_row, k > 0);
         wgmma_commit();
     }
 
@@ -160,8 +168,8 @@ struct FloatEngine : Synchronous {
         float values[step / 8][4];
     };
 
-    __device__ static Operand operand(Rows warp_rows) {
-        return warp_rows;
+    __device__ static Operand operand(Rows own, int warp) {
+        return own.below(16 * warp);
     }
 
     __device__ static Weights weights(const float (&p)[step / 8][4]) {

@@ -59,7 +59,7 @@ __device__ __forceinline__ void attend(const lyre_attention &op, const Attention
     const uint32_t row_key = op.batch.song_keys[block.song] + block.keep_row();
     block.start_stream(load_keys);
 
-    const auto queries = Engine::operand(block.warp_rows(0));
+    const auto queries = Engine::operand(block.own(0), block.warp);
     typename Block::Sums out = {};
     RunningSoftmax<Block> softmax;
     block.stream(load_keys, [&](int stage, int from) {
