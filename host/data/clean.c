@@ -35,7 +35,8 @@ static void remove_notes(char *text, const char *end) {
 /* A word's byte, or a lone space before one. Without branches, since word ends are unpredictable.
  */
 static bool is_tidy(const char *at) {
-    return !is_space(at[0]) | ((at[0] == ' ') & ((unsigned char)at[1] > ' '));
+    int in_word = !is_space(at[0]), word_follows = (unsigned char)at[1] > ' ';
+    return in_word | ((at[0] == ' ') & word_follows);
 }
 
 /* Leaves one space between words, one line break between lines and two between stanzas. */
@@ -70,6 +71,6 @@ size_t lyre_clean(const lyre_clean_settings *settings, char *text, size_t length
 size_t lyre_count_words(const char *text, size_t length) {
     size_t words = length && !is_space(text[0]);
     for (size_t i = 1; i < length; i++)
-        words += is_space(text[i - 1]) & !is_space(text[i]);
+        words += is_space(text[i - 1]) > is_space(text[i]);
     return words;
 }

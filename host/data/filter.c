@@ -149,13 +149,13 @@ bool lyre_filter_notices(const lyre_filter *filter, lyre_bytes *notices, lyre_er
     const lyre_filter_settings *settings = &filter->settings;
     const struct {
         lyre_column column;
-        const char *name, *lacking;
         bool is_on;
+        const char *name, *lacking;
     } filters[] = {
-        {LYRE_COLUMN_LANGUAGE, "language", "", filter->languages.count > 0},
-        {LYRE_COLUMN_TAG, "tag", "", filter->excluded_tags.count > 0},
-        {LYRE_COLUMN_YEAR, "year", "readable year", settings->min_year || settings->max_year},
-        {LYRE_COLUMN_VIEWS, "views", "readable views", settings->min_views > 0},
+        {LYRE_COLUMN_LANGUAGE, filter->languages.count > 0, "language", ""},
+        {LYRE_COLUMN_TAG, filter->excluded_tags.count > 0, "tag", ""},
+        {LYRE_COLUMN_YEAR, settings->min_year || settings->max_year, "year", "readable year"},
+        {LYRE_COLUMN_VIEWS, settings->min_views > 0, "views", "readable views"},
     };
     for (size_t i = 0; i < LYRE_COUNT(filters); i++) {
         if (filters[i].is_on && !filter->has_column[filters[i].column] &&
