@@ -52,15 +52,14 @@ __device__ __forceinline__ int thread_column() {
     return static_cast<int>(threadIdx.x) * chunk_size;
 }
 
-// A block a position.
 template <class T>
-__global__ void __launch_bounds__(most_column_threads) position_gradient_kernel(lyre_embedding op) {
-    int position = blockIdx.x, column = thread_column();
+__device__ __forceinline__ void sum_position(const lyre_embedding &op, int position) {
+    int column = thread_column();
     const int32_t *offsets = op.batch.offsets;
     Chunk sum = sum_chunks<T>(op.normal, op.batch.songs, [&](int song) {
-        int row = offsets[song] + position;
+        int row = offsets[song] + position, end = offsets[song + 1];
         auto index = static_cast<ptrdiff_t>(element_index(row, op.hidden, column));
-        return row < offsets[song + 1] ? index : -1;
+        return row < end ? index : -1;
     });
     size_t index = element_index(position, op.hidden, column);
     sum += load_chunk<float>(op.d_positions, index, op.accumulate);
@@ -75,12 +74,11 @@ __device__ __forceinline__ Chunk sum_sorted_rows(const lyre_embedding &op, int b
     });
 }
 
-// A block a piece. piece_sums is [pieces, hidden].
+// piece_sums is [pieces, hidden].
 template <class T>
-__global__ void __launch_bounds__(most_column_threads)
-    piece_sum_kernel(lyre_embedding op, float *piece_sums) {
+__device__ __forceinline__ void sum_piece(const lyre_embedding &op, int piece, float *piece_sums) {
     const lyre_batch &batch = op.batch;
-    int piece = blockIdx.x, begin = piece * piece_rows, end = begin + piece_rows;
+    int begin = piece * piece_rows, end = begin + piece_rows;
     if (end > batch.offsets[batch.songs] ||
         batch.ids[batch.rows_by_id[begin]] != batch.ids[batch.rows_by_id[end - 1]])
         return;
@@ -88,24 +86,44 @@ __global__ void __launch_bounds__(most_column_threads)
                        sum_sorted_rows<T>(op, begin, end));
 }
 
-// A block an id: the rows before its first whole piece, its whole pieces, and the rows after them.
+// A block a position or a piece. Neither kind fills the card alone, so they share a launch.
 template <class T>
-__global__ void __launch_bounds__(most_column_threads)
+__global__ void __launch_bounds__(most_column_threads, 1)
+    positions_and_pieces_kernel(lyre_embedding op, float *piece_sums) {
+    int block = blockIdx.x;
+    if (block < op.position_count)
+        sum_position<T>(op, block);
+    else
+        sum_piece<T>(op, block - op.position_count, piece_sums);
+}
+
+// One id's rows: those before its first whole piece, its whole pieces, and those after them.
+template <class T>
+__device__ __forceinline__ Chunk sum_run(const lyre_embedding &op, int begin, int end,
+                                         const float *piece_sums) {
+    int first_piece = ceil_div(begin, piece_rows), pieces = end / piece_rows - first_piece;
+    Chunk sum = sum_sorted_rows<T>(op, begin, pieces > 0 ? first_piece * piece_rows : end);
+    if (pieces > 0) {
+        sum += sum_chunks<float>(piece_sums, pieces, [&](int i) {
+            return element_index(first_piece + i, op.hidden, thread_column());
+        });
+        sum += sum_sorted_rows<T>(op, (first_piece + pieces) * piece_rows, end);
+    }
+    return sum;
+}
+
+// A block an id. Its time is a chain of dependent loads, which is shortest for an id with one row.
+template <class T>
+__global__ void __launch_bounds__(most_column_threads, 8)
     word_gradient_kernel(lyre_embedding op, const float *piece_sums) {
     const lyre_batch &batch = op.batch;
     int column = thread_column(), runs = batch.inputs->distinct_ids;
     for (int run = blockIdx.x; run < runs; run += gridDim.x) {
         int begin = batch.id_starts[run], end = batch.id_starts[run + 1];
-        int id = batch.ids[batch.rows_by_id[begin]];
-        int first_piece = ceil_div(begin, piece_rows), pieces = end / piece_rows - first_piece;
-        Chunk sum = sum_sorted_rows<T>(op, begin, pieces > 0 ? first_piece * piece_rows : end);
-        if (pieces > 0) {
-            sum += sum_chunks<float>(piece_sums, pieces, [&](int i) {
-                return element_index(first_piece + i, op.hidden, column);
-            });
-            sum += sum_sorted_rows<T>(op, (first_piece + pieces) * piece_rows, end);
-        }
+        int first_row = batch.rows_by_id[begin], id = batch.ids[first_row];
+        Packed<T> first = load_packed<T>(op.normal, element_index(first_row, op.hidden, column));
         uint8_t state = op.word_states[id];
+        Chunk sum = end - begin == 1 ? unpack(first) : sum_run<T>(op, begin, end, piece_sums);
         size_t index = element_index(id, op.hidden, column);
         sum += load_chunk<float>(op.d_words, index, state & LYRE_WORD_HAS_GRADIENT);
         store_chunk<float>(op.d_words, index, sum);
@@ -144,14 +162,12 @@ void embedding_forward(Context &context, const lyre_embedding &op) {
 void embedding_backward(Context &context, const lyre_embedding &op) {
     backward_through_norm(context, op);
     int threads = op.hidden / chunk_size, pieces = ceil_div(op.batch.rows, piece_rows);
-    launch(
-        context, "embedding_backward: positions", {dim3(op.position_count), threads},
-        by_precision(context, position_gradient_kernel<float>, position_gradient_kernel<bfloat16>),
-        op);
     auto *piece_sums = static_cast<float *>(context.temporary(sizeof(float) * pieces * op.hidden));
-    launch(context, "embedding_backward: pieces", {dim3(pieces), threads},
-           by_precision(context, piece_sum_kernel<float>, piece_sum_kernel<bfloat16>), op,
-           piece_sums);
+    launch(context, "embedding_backward: positions and pieces",
+           {dim3(op.position_count + pieces), threads},
+           by_precision(context, positions_and_pieces_kernel<float>,
+                        positions_and_pieces_kernel<bfloat16>),
+           op, piece_sums);
     int blocks = std::min(op.batch.rows, word_blocks_per_multiprocessor * context.multiprocessors);
     launch(context, "embedding_backward: words", {dim3(blocks), threads},
            by_precision(context, word_gradient_kernel<float>, word_gradient_kernel<bfloat16>), op,

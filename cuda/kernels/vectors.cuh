@@ -152,12 +152,17 @@ __device__ __forceinline__ Chunk sum_chunks(const void *tensor, int count, Index
     constexpr int in_flight = 16 / sizeof(T);
     Chunk sum{};
     for (int first = 0; first < count; first += in_flight) {
-        Packed<T> loaded[in_flight];
+        // An index may itself be a load, which must not queue behind the chunks before it.
+        ptrdiff_t indices[in_flight];
 #pragma unroll
         for (int i = 0; i < in_flight; i++) {
-            ptrdiff_t index = first + i < count ? static_cast<ptrdiff_t>(index_of(first + i)) : -1;
-            loaded[i] = load_packed<T>(tensor, index, index >= 0);
+            auto index = static_cast<ptrdiff_t>(index_of(min(first + i, count - 1)));
+            indices[i] = first + i < count ? index : -1;
         }
+        Packed<T> loaded[in_flight];
+#pragma unroll
+        for (int i = 0; i < in_flight; i++)
+            loaded[i] = load_packed<T>(tensor, indices[i], indices[i] >= 0);
 #pragma unroll
         for (int i = 0; i < in_flight; i++)
             sum += unpack(loaded[i]);
