@@ -81,7 +81,7 @@ __global__ void __launch_bounds__(score_threads, 1)
 
 // A block owns 64 columns of a song. Its warps share out the rows, and add their tiles at the end.
 template <class T>
-__global__ void __launch_bounds__(tile_threads)
+__global__ void __launch_bounds__(tile_threads, 2)
     pool_kernel(lyre_first_row_attention op, Coefficients coefficients, void *vectors) {
     Song<T> song(op, blockIdx.x);
     int left = static_cast<int>(blockIdx.y) * WarpTile::columns;
@@ -121,7 +121,7 @@ __global__ void __launch_bounds__(tile_threads)
 
 // A block owns 64 columns of a song, and a warp takes 16 rows at a time.
 template <class T>
-__global__ void __launch_bounds__(tile_threads)
+__global__ void __launch_bounds__(tile_threads, 2)
     spread_kernel(lyre_first_row_attention op, Combination first, Combination second) {
     Song<T> song(op, blockIdx.x);
     int left = static_cast<int>(blockIdx.y) * WarpTile::columns;
