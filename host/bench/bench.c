@@ -21,8 +21,11 @@ static bool measure_kernels(benchmark *b, lyre_device *device, lyre_error *error
 }
 
 static bool measure_steps(benchmark *b, lyre_device *device, bool training, lyre_error *error) {
+    /* A card starts fast, and takes about a second to settle at its power limit. */
+    double timed_seconds = device->is_gpu ? 1.5 : 0.5;
     double seconds = 0;
-    return lyre_time_steps(device, &b->workload, b->session.weights, training, &seconds, error) &&
+    return lyre_time_steps(device, &b->workload, b->session.weights, training, timed_seconds,
+                           &seconds, error) &&
            lyre_report_steps(b->batch, &b->workload, training, seconds,
                              device->ops->peak_bytes(device), b->ceilings, error);
 }

@@ -6,7 +6,6 @@
 #include "core/memory.h"
 
 enum { IN_FLIGHT = 2 };
-static const double timed_seconds = 0.5;
 
 typedef struct {
     const lyre_workload *workload;
@@ -73,7 +72,7 @@ static void stepper_free(stepper *s) {
 }
 
 bool lyre_time_steps(lyre_device *device, const lyre_workload *workload, const float *weights,
-                     bool training, double *seconds, lyre_error *error) {
+                     bool training, double timed_seconds, double *seconds, lyre_error *error) {
     stepper s = {workload, .training = training};
     bool ok = warm_up(&s, device, weights, error);
     int untimed = s.ended;

@@ -12,9 +12,9 @@ typedef struct {
     lyre_profile_entry entries[LYRE_MAX_PROFILE_ENTRIES];
 } lyre_step_profile;
 
-/* The mean seconds of a batch, after warming up. */
+/* The mean seconds of a batch over at least `timed_seconds`, after warming up. */
 bool lyre_time_steps(lyre_device *device, const lyre_workload *workload, const float *weights,
-                     bool training, double *seconds, lyre_error *error);
+                     bool training, double timed_seconds, double *seconds, lyre_error *error);
 
 /* One training step, after warming up. */
 bool lyre_profile_step(lyre_device *device, const lyre_workload *workload, const float *weights,

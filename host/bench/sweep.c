@@ -40,7 +40,7 @@ static const trial trials[] = {
     {"gelu_layer backward", .variants = "gelu_backward=separate"},
     {"gelu_layer backward", .variants = "gelu_backward=fused"},
     {"gelu_layer backward", .variants = "gelu_backward=fused_pair"},
-    {whole_step, .variants = "gelu_forward=fused,gelu_backward=fused"},
+    {whole_step, .variants = "gelu_forward=separate,gelu_backward=separate"},
     {whole_step, .variants = "gelu_forward=fused_pair,gelu_backward=fused_pair"},
     {whole_step, .variants = "graphs=off"},
     {whole_step, .variants = "side_stream=off"},
@@ -48,6 +48,7 @@ static const trial trials[] = {
 };
 
 enum { TRIAL_COUNT = LYRE_COUNT(trials), SECONDS_A_JOB = 20 };
+static const double step_seconds = 0.5; /* enough to rank variants; too short for a headline */
 
 typedef struct {
     lyre_kernel_table table;
@@ -87,7 +88,7 @@ static bool run_trial(sweep *s, lyre_device *device, int job, outcome *result) {
     lyre_kernel_time *row = result->table.kernels;
     snprintf(row->name, sizeof row->name, "%s", subject);
     result->table.count = lyre_time_steps(device, workload_of(s, job), s->session.weights, true,
-                                          &row->timing.seconds, &result->error);
+                                          step_seconds, &row->timing.seconds, &result->error);
     return result->table.count > 0;
 }
 

@@ -16,6 +16,7 @@ typedef struct {
     lyre_case *copies[MAX_COPIES];
     int copy_count, calls;
     lyre_pass pass;
+    bool recorded;
 } rotation;
 
 static void queue_calls(void *argument) {
@@ -26,8 +27,12 @@ static void queue_calls(void *argument) {
 
 static bool time_replays(rotation *r, int replays, double *seconds_each, lyre_error *error) {
     double start = lyre_seconds();
-    for (int i = 0; i < replays; i++)
-        r->device->ops->replay(r->device, r->pass, queue_calls, r);
+    for (int i = 0; i < replays; i++) {
+        if (r->recorded)
+            r->device->ops->replay(r->device, r->pass, queue_calls, r);
+        else
+            queue_calls(r);
+    }
     bool ok = r->device->ops->wait(r->device, error);
     *seconds_each = (lyre_seconds() - start) / replays;
     return ok;
@@ -72,10 +77,11 @@ static bool make_copies(rotation *r, const lyre_operation *operation, const lyre
     return true;
 }
 
-bool lyre_time_operation(lyre_device *device, const lyre_operation *operation,
-                         const lyre_shape *shape, const bool wanted[LYRE_PASS_COUNT],
-                         lyre_timing timings[LYRE_PASS_COUNT], lyre_error *error) {
-    rotation r = {device, .copy_count = 2, .calls = device->is_gpu ? MAX_COPIES : 2};
+static bool time_passes(lyre_device *device, const lyre_operation *operation,
+                        const lyre_shape *shape, bool recorded, const bool wanted[LYRE_PASS_COUNT],
+                        lyre_timing timings[LYRE_PASS_COUNT], lyre_error *error) {
+    rotation r = {device, .copy_count = 2, .calls = device->is_gpu ? MAX_COPIES : 2,
+                  .recorded = recorded};
     bool ok = make_copies(&r, operation, shape, error);
     for (r.pass = 0; r.pass < LYRE_PASS_COUNT; r.pass++) {
         timings[r.pass] = (lyre_timing){0};
@@ -89,6 +95,12 @@ bool lyre_time_operation(lyre_device *device, const lyre_operation *operation,
     for (int i = 0; i < r.copy_count; i++)
         lyre_case_free(r.copies[i]);
     return ok;
+}
+
+bool lyre_time_operation(lyre_device *device, const lyre_operation *operation,
+                         const lyre_shape *shape, const bool wanted[LYRE_PASS_COUNT],
+                         lyre_timing timings[LYRE_PASS_COUNT], lyre_error *error) {
+    return time_passes(device, operation, shape, true, wanted, timings, error);
 }
 
 static void build_copy(lyre_case *c) {
@@ -105,28 +117,44 @@ static void run_copy(lyre_case *c) {
 
 static const lyre_operation copy_case = {"copy", {NULL}, build_copy, {run_copy}};
 
-/* Sizes double until a call is long, so that a slow device ends as soon as a fast one. */
-bool lyre_measure_ceilings(lyre_device *device, lyre_ceilings *ceilings, lyre_error *error) {
-    const bool wanted[LYRE_PASS_COUNT] = {true};
-    const double long_call = device->is_gpu ? 2e-3 : 2e-2;
+static const bool forward_only[LYRE_PASS_COUNT] = {true};
+
+/* Sizes double until a call takes this long, so that a slow device ends as soon as a fast one. */
+static double long_call(const lyre_device *device) {
+    return device->is_gpu ? 2e-3 : 2e-2;
+}
+
+static bool measure_products(lyre_device *device, double *flops_per_second, lyre_error *error) {
     lyre_timing timings[LYRE_PASS_COUNT] = {0};
-    const lyre_timing *timing = &timings[LYRE_FORWARD];
-    *ceilings = (lyre_ceilings){0};
-    for (int side = 256; side <= 8192 && timing->seconds < long_call; side *= 2) {
+    for (int side = 256; side <= 8192 && timings->seconds < long_call(device); side *= 2) {
         lyre_shape shape = {.product = {side, side, side, .transpose_b = true}};
-        if (!lyre_time_operation(device, &lyre_matmul_case, &shape, wanted, timings, error))
+        if (!lyre_time_operation(device, &lyre_matmul_case, &shape, forward_only, timings, error))
             return false;
-        ceilings->flops_per_second =
-            fmax(ceilings->flops_per_second, timing->flops / timing->seconds);
+        *flops_per_second = fmax(*flops_per_second, timings->flops / timings->seconds);
     }
-    timings[LYRE_FORWARD].seconds = 0;
-    for (int side = 2048; side <= 16384 && timing->seconds < long_call; side *= 2) {
+    return true;
+}
+
+/* The faster of a copy and of the plainest kernel, at the largest size, which is the least cached.
+ * They are not recorded, since a copy inside a graph falls short of the memory's rate. */
+static bool measure_memory(lyre_device *device, double *bytes_per_second, lyre_error *error) {
+    lyre_timing copy[LYRE_PASS_COUNT] = {0};
+    lyre_timing kernel[LYRE_PASS_COUNT] = {0};
+    for (int side = 2048; side <= 16384 && fmax(copy->seconds, kernel->seconds) < long_call(device);
+         side *= 2) {
         lyre_shape shape = {.rows = side, .hidden = side};
         if (4 * sizeof(float) * side * side > device->total_bytes / 2)
             break;
-        if (!lyre_time_operation(device, &copy_case, &shape, wanted, timings, error))
+        if (!time_passes(device, &copy_case, &shape, false, forward_only, copy, error) ||
+            !time_passes(device, &lyre_round_case, &shape, false, forward_only, kernel, error))
             return false;
-        ceilings->bytes_per_second = timing->bytes / timing->seconds; /* the least cached */
+        *bytes_per_second = fmax(copy->bytes / copy->seconds, kernel->bytes / kernel->seconds);
     }
     return true;
+}
+
+bool lyre_measure_ceilings(lyre_device *device, lyre_ceilings *ceilings, lyre_error *error) {
+    *ceilings = (lyre_ceilings){0};
+    return measure_products(device, &ceilings->flops_per_second, error) &&
+           measure_memory(device, &ceilings->bytes_per_second, error);
 }

@@ -16,7 +16,7 @@ bool lyre_time_operation(lyre_device *device, const lyre_operation *operation,
 
 typedef struct {
     double flops_per_second; /* the best of square products up to 8,192 */
-    double bytes_per_second; /* read plus written, in a copy of up to 1 GiB */
+    double bytes_per_second; /* read plus written, streaming through up to 1 GiB */
 } lyre_ceilings;
 
 bool lyre_measure_ceilings(lyre_device *device, lyre_ceilings *ceilings, lyre_error *error);

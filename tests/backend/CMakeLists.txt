@@ -23,8 +23,9 @@ lyre_test(test_bench lyre_test_support lyre_bench)
 
 # On a GPU; skipped where there is none.
 set(small_tiles forward_rows=64,query_rows=64,key_rows=64)
-set(any_card --variants= --variants=${small_tiles} --variants=attention=mma
-             --variants=attention=mma,${small_tiles}
+set(large_tiles forward_rows=128,query_rows=128,key_rows=128)
+set(any_card --variants=${small_tiles} --variants=${large_tiles}
+             --variants=attention=mma,${small_tiles} --variants=attention=mma,${large_tiles}
              --variants=gelu_forward=separate,gelu_backward=separate)
 lyre_test(test_steps lyre_test_support lyre_model lyre_device)
 add_test(NAME backend_gpu COMMAND test_backend --shapes all ${any_card})

@@ -42,7 +42,7 @@ static void encode(const lyre_case *c, lyre_value_type type, const double *value
 void lyre_case_fill(lyre_case *c, const char *name, size_t from, size_t to, const double *pattern,
                     size_t period) {
     period = smaller(period, to - from);
-    void *bytes = period ? lyre_case_host_memory(c, period, sizeof(float)) : NULL;
+    void *bytes = pattern && period ? lyre_case_host_memory(c, period, sizeof(float)) : NULL;
     if (!bytes)
         return;
     const lyre_case_tensor *tensor = lyre_case_find(c, name);
