@@ -7,11 +7,12 @@ from bench.bundle import peers, programs
 from bench.bundle.job import BUNDLE, Job, StageError, StageSkipped, python_module
 
 BACKEND_TESTS = {"cuda": "test_backend", "cpu": "test_backend_cpu"}
-# Together with the defaults, these reach every kernel.
-OTHER_KERNELS = [
-    "forward_rows=64,query_rows=64,key_rows=64,gelu_forward=fused,gelu_backward=fused",
-    "attention=mma,gelu_forward=fused_pair,gelu_backward=fused_pair",
-    "attention=mma,forward_rows=64,query_rows=64,key_rows=64",
+# Together with a card's defaults, these reach every kernel that it can run.
+LARGE_TILES = "forward_rows=128,query_rows=128,key_rows=128"
+OTHER_KERNELS = [LARGE_TILES]
+OTHER_HOPPER_KERNELS = [
+    "attention=mma,gelu_forward=separate,gelu_backward=separate",
+    f"attention=mma,{LARGE_TILES},gelu_forward=fused_pair,gelu_backward=fused_pair",
 ]
 LEARNING = {"batch_size": 16, "learning_rate": 1e-4, "warmup_steps": 40}
 
@@ -19,7 +20,10 @@ LEARNING = {"batch_size": 16, "learning_rate": 1e-4, "warmup_steps": 40}
 def swept_kernels(job: Job) -> list[str]:
     """The chosen kernels alone, and then with each other choice on top."""
     node = job.node
-    others = node.sweep or (OTHER_KERNELS if node.device == "cuda" else [])
+    others = node.sweep
+    if not others and node.device == "cuda":
+        is_hopper = programs.query_card(job, "compute_cap") == "9.0"
+        others = OTHER_KERNELS + (OTHER_HOPPER_KERNELS if is_hopper else [])
     return [programs.join_kernels(node.kernels, kernels) for kernels in ["", *others]]
 
 
@@ -55,6 +59,12 @@ def steps(job: Job) -> None:
         with job.part(kernels or "defaults"):
             job.note(f"With the kernels: {kernels or 'defaults'}")
             job.run(job.node.program("test_steps"), kernels)
+
+
+def runtime(job: Job) -> None:
+    """Tuning, graphs, uploads and late reads."""
+    require_gpu(job)
+    job.run(job.node.program("test_cuda_device"))
 
 
 def parity(job: Job) -> None:

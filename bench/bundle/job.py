@@ -3,6 +3,7 @@
 import contextlib
 import os
 import shlex
+import shutil
 import signal
 import subprocess
 import sys
@@ -38,10 +39,32 @@ class Scale:
     peer_seconds: float
     learning_epochs: int
     tiny_model: bool = False
+    patience: int = 1  # multiplies the time-outs
 
 
-FULL = Scale((16, 64), 512, 300, 50, 30_000, 128, 1.0, 4)
-TINY = Scale((8,), 32, 20, 10, 200, 8, 0.0, 1, tiny_model=True)
+FULL = Scale(
+    batch_sizes=(16, 64),
+    max_tokens=512,
+    steps=300,
+    warm_up_steps=50,
+    catalogue_songs=30_000,
+    prediction_batch_size=128,
+    peer_seconds=1.0,
+    learning_epochs=4,
+)
+# For a rehearsal, where all the peers may share two cores.
+TINY = Scale(
+    batch_sizes=(8,),
+    max_tokens=32,
+    steps=20,
+    warm_up_steps=10,
+    catalogue_songs=200,
+    prediction_batch_size=8,
+    peer_seconds=0.0,
+    learning_epochs=1,
+    tiny_model=True,
+    patience=4,
+)
 
 
 class Processes:
@@ -147,6 +170,8 @@ class Job:
         variables = {name: str(value) for name, value in (self.environment | environment).items()}
         if self.node.processes.closed or not self.seconds_left():
             raise StageError("no time was left")
+        if not shutil.which(command[0]):
+            raise StageError(f"{Path(command[0]).name} is missing")
         self.note(f"$ {shlex.join(command)}")
         with self.log.open("a") as log:
             process = subprocess.Popen(

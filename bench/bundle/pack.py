@@ -25,8 +25,10 @@ PROGRAMS = [
     "train_gpu",
     "lyre",
     "liblyre_cuda.so",
+    "liblyre_cudnn.so",
     "test_backend",
     "test_backend_cpu",
+    "test_cuda_device",
     "test_steps",
     "model_probe",
 ]

@@ -119,9 +119,10 @@ class Peers:
         if not self.waiting:
             raise StageError("no peer is ready")
         for peer in list(self.waiting):
+            turn_ends = time.monotonic() + TURN_SECONDS * job.node.scale.patience
             with job.part(peer.name):
                 try:
-                    peer.take_turn(min(job.deadline, time.monotonic() + TURN_SECONDS), measurements)
+                    peer.take_turn(min(job.deadline, turn_ends), measurements)
                 except StageError:
                     peer.copy_last_lines(job)
                     raise

@@ -2,7 +2,6 @@
 
 import csv
 import itertools
-import shutil
 import tarfile
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -11,6 +10,8 @@ from pathlib import Path
 
 from bench.bundle import linking, models, programs
 from bench.bundle.job import BUNDLE, Job, Node
+
+DRIVER = "libcuda.so.1"
 
 
 def unpack(job: Job, name: str) -> None:
@@ -57,14 +58,13 @@ def write_songs(job: Job) -> None:
 def describe_machine(job: Job) -> None:
     job.results |= {"device": "CPU", "driver": None}
     job.results |= {package: metadata.version(package) for package in ("torch", "transformers")}
-    if job.node.device == "cuda" and shutil.which("nvidia-smi"):
-        query = ["--query-gpu=name,driver_version", "--format=csv,noheader"]
-        first_card = job.run("nvidia-smi", *query, capture=True).splitlines()[0]
-        job.results["device"], job.results["driver"] = first_card.rsplit(", ", 1)
+    if job.node.device == "cuda":
+        job.results["device"] = programs.query_card(job, "name")
+        job.results["driver"] = programs.query_card(job, "driver_version")
 
 
 def list_foreign_libraries(job: Job) -> None:
-    """Those, besides glibc, that the loader would take from the node or cannot find."""
+    """Those, besides glibc and the driver, that are missing or would come from the node."""
     root = job.node.root.resolve()
     job.results["foreign_libraries"] = sorted(
         {
@@ -72,6 +72,7 @@ def list_foreign_libraries(job: Job) -> None:
             for program in (root / "bin").iterdir()
             for name, path in linking.resolve(program).items()
             if not linking.GLIBC.match(name)
+            and name != DRIVER
             and not (path and path.parent.resolve() == root / "lib")
         }
     )

@@ -18,6 +18,12 @@ def parse_json_lines(text: str) -> list[Results]:
     return [json.loads(line) for line in text.split("\n") if line]
 
 
+def query_card(job: Job, field: str) -> str:
+    """Of the first card."""
+    output = job.run("nvidia-smi", f"--query-gpu={field}", "--format=csv,noheader", capture=True)
+    return output.partition("\n")[0].strip()
+
+
 def join_kernels(*choices: str) -> str:
     """A later choice overrides an earlier one."""
     return ",".join(choice for choice in choices if choice)

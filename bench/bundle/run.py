@@ -31,10 +31,11 @@ class Stage:
 def make_stages(peers: Peers) -> list[Stage]:
     """In order of running: what matters most comes first, in case the time runs out."""
     return [
-        Stage("compile", "peers", 170, peers.compile, shares_card=True),
+        Stage("compile", "peers", 200, peers.compile, shares_card=True),
         Stage("backend", "tests", 120, checks.backend, shares_card=True),
         Stage("large", "tests", 120, checks.large_shapes, shares_card=True),
         Stage("steps", "tests", 120, checks.steps, shares_card=True),
+        Stage("runtime", "tests", 60, checks.runtime, shares_card=True),
         Stage("parity", "tests", 120, checks.parity, shares_card=True),
         Stage("repeat", "tests", 120, checks.repeat, shares_card=True),
         Stage("memcheck", "sanitizer", 150, checks.memcheck, shares_card=True),
@@ -52,7 +53,7 @@ def make_stages(peers: Peers) -> list[Stage]:
 
 def run_stage(stage: Stage, node: Node, record: Record, deadline: float) -> None:
     start = time.monotonic()
-    job = Job(node, stage.name, min(deadline, start + stage.seconds))
+    job = Job(node, stage.name, min(deadline, start + stage.seconds * node.scale.patience))
     if stage.shares_card:
         job.environment["OMP_WAIT_POLICY"] = "passive"  # they share the cores too
     status = "passed"
@@ -117,12 +118,12 @@ def main() -> None:
     peers = Peers()
     stages = make_stages(peers)
     options = parse_options(stages)
-    deadline = time.monotonic() + options.seconds
+    scale = TINY if options.tiny else FULL
+    deadline = time.monotonic() + options.seconds * scale.patience
     manifest = json.loads((BUNDLE / "manifest.json").read_text())
     options.out.mkdir(parents=True, exist_ok=True)
 
     with tempfile.TemporaryDirectory(prefix="lyre-", ignore_cleanup_errors=True) as root:
-        scale = TINY if options.tiny else FULL
         node = Node(Path(root), options.device, scale, options.kernels, options.sweep)
         record = Record(options.out, manifest | {"command": describe_command(options)})
         for number in (signal.SIGINT, signal.SIGTERM):

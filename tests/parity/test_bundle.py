@@ -46,7 +46,7 @@ def test_every_stage_runs(bundle, tmp_path):
     code, document = run_bundle(bundle, tmp_path, "--sweep", "vectors=baseline")
     assert code == 0
     skipped = {name for name, status in statuses(document).items() if status != "passed"}
-    assert skipped == {"large", "steps", "memcheck", "racecheck", "ncu"}
+    assert skipped == {"large", "steps", "runtime", "memcheck", "racecheck", "ncu"}
     assert document["foreign_libraries"] == []
 
     results = document["results"]
