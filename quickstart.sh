@@ -6,7 +6,7 @@ set -euo pipefail
 build_packages=(
     build-essential ca-certificates cmake ninja-build pkg-config
     libarchive-dev libcsv-dev libcurl4-openssl-dev libdnnl-dev libinih-dev libjansson-dev
-    libssl-dev libutf8proc-dev libxxhash-dev
+    libopenblas0-serial libssl-dev libutf8proc-dev libxxhash-dev
 )
 test_packages=(libboost-context-dev libcmocka-dev)
 

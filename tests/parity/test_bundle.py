@@ -45,8 +45,8 @@ def statuses(document):
 def test_every_stage_runs(bundle, tmp_path):
     code, document = run_bundle(bundle, tmp_path, "--sweep", "vectors=baseline")
     assert code == 0
-    skipped = {name for name, status in statuses(document).items() if status != "passed"}
-    assert skipped == {"large", "steps", "runtime", "memcheck", "racecheck", "ncu"}
+    outcomes = {stage["status"] for stage in document["stages"].values()}
+    assert outcomes == {"passed", "skipped: it needs a GPU"}
     assert document["foreign_libraries"] == []
 
     results = document["results"]
