@@ -14,23 +14,16 @@ typedef struct {
 } lyre_model_settings;
 
 typedef struct {
-    int epochs, max_steps, batch_size;
-    double learning_rate;
-    int schedule; /* a lyre_schedule_shape */
-    double warmup_share;
-    int warmup_steps;
-    double weight_decay;
-    bool decay_all;
+    double learning_rate, warmup_share, weight_decay;
     double adam_beta1, adam_beta2, adam_epsilon, max_grad_norm;
-    int seed;
-    bool validate;
-    int validation_steps;
-    int best_by; /* a lyre_measure */
-    bool keep_best;
-    int patience;
-    int precision; /* a lyre_precision */
     const char *kernels;
+    int epochs, max_steps, warmup_steps, batch_size, seed;
+    int validation_steps, patience;
     int micro_batch_tokens, checkpoint_steps, log_steps;
+    int schedule;  /* a lyre_schedule_shape */
+    int best_by;   /* a lyre_measure */
+    int precision; /* a lyre_precision */
+    bool decay_all, validate, keep_best;
 } lyre_train_settings;
 
 typedef struct {

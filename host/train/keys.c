@@ -7,78 +7,78 @@
 #include "host/model/batch.h"
 #include "host/train/spelling.h"
 
-#define KEY(section, name, field, kind)                                                            \
-#section, #name, offsetof(lyre_config, field), LYRE_KEY_##kind
-#define DATA(name, kind) KEY(data, name, data.name, kind)
-#define READ(name, kind) KEY(data, name, data.read.name, kind)
-#define FILTER(name, kind) KEY(data, name, data.filter.name, kind)
-#define CLEAN(name, kind) KEY(data, name, data.clean.name, kind)
-#define MODEL(name, kind) KEY(model, name, model.name, kind)
-#define TRAIN(name, kind) KEY(train, name, train.name, kind)
-#define TASK(name, kind) KEY(task, name, task.name, kind)
-/* Every entry ends with a named field; those after it are zero. */
-#define ANY .incidental = false
+/* An entry is one of these, its help, and any bounds. */
+#define KEY(group, key, field, type, text)                                                         \
+    .section = #group, .name = #key, .offset = offsetof(lyre_config, field),                       \
+    .kind = LYRE_KEY_##type, .fallback = (text)
+#define DATA(name, kind, fallback) KEY(data, name, data.name, kind, fallback)
+#define READ(name, kind, fallback) KEY(data, name, data.read.name, kind, fallback)
+#define FILTER(name, kind, fallback) KEY(data, name, data.filter.name, kind, fallback)
+#define CLEAN(name, kind, fallback) KEY(data, name, data.clean.name, kind, fallback)
+#define MODEL(name, kind, fallback) KEY(model, name, model.name, kind, fallback)
+#define TRAIN(name, kind, fallback) KEY(train, name, train.name, kind, fallback)
+#define TASK(name, kind, fallback) KEY(task, name, task.name, kind, fallback)
 #define RANGE(low, high) .minimum = (low), .maximum = (high)
 #define WHOLE(low) RANGE(low, 2e9)
 
 /* A run is known by the contents of its data and model, so where they lie is incidental. */
 const lyre_key lyre_keys[] = {
-    {DATA(path, PATH), "", "the songs: CSV, TSV or JSON Lines", .incidental = true},
-    {READ(encoding, TEXT), "UTF-8", "the file's encoding, as iconv names it", .incidental = true},
-    {READ(lyrics_column, TEXT), "", "where it is not called lyrics or text", .incidental = true},
-    {FILTER(languages, LIST), "", "keep only these languages", ANY},
-    {FILTER(exclude_tags, LIST), "", "drop songs with these tags", ANY},
-    {FILTER(min_year, INTEGER), "0", "drop earlier songs; 0 keeps all", RANGE(0, 9999)},
-    {FILTER(max_year, INTEGER), "0", "drop later songs; 0 keeps all", RANGE(0, 9999)},
-    {FILTER(min_words, INTEGER), "0", "drop shorter songs; 0 keeps all", WHOLE(0)},
-    {FILTER(max_words, INTEGER), "0", "drop longer songs; 0 keeps all", WHOLE(0)},
-    {FILTER(min_views, INTEGER), "0", "drop songs with fewer views; 0 keeps all", WHOLE(0)},
-    {DATA(max_songs, INTEGER), "0", "the size of a seeded sample; 0 takes all", WHOLE(0)},
-    {DATA(balance, BOOLEAN), "false", "take as many songs from each class", ANY},
-    {DATA(validation_share, REAL), "0.1", "the share of songs for validation", RANGE(0, 0.9)},
-    {DATA(test_share, REAL), "0.2", "the share of songs for the final test", RANGE(0, 0.9)},
-    {CLEAN(repair_characters, BOOLEAN), "true", "mend odd spaces and look-alike letters", ANY},
-    {CLEAN(remove_page_text, BOOLEAN), "true", "remove a scraped page's header and adverts", ANY},
-    {CLEAN(remove_notes, BOOLEAN), "true", "remove [bracketed] notes", ANY},
+    {DATA(path, PATH, ""), "the songs: CSV, TSV or JSON Lines", .incidental = true},
+    {READ(encoding, TEXT, "UTF-8"), "the file's encoding, as iconv names it", .incidental = true},
+    {READ(lyrics_column, TEXT, ""), "where it is not called lyrics or text", .incidental = true},
+    {FILTER(languages, LIST, ""), "keep only these languages"},
+    {FILTER(exclude_tags, LIST, ""), "drop songs with these tags"},
+    {FILTER(min_year, INTEGER, "0"), "drop earlier songs; 0 keeps all", RANGE(0, 9999)},
+    {FILTER(max_year, INTEGER, "0"), "drop later songs; 0 keeps all", RANGE(0, 9999)},
+    {FILTER(min_words, INTEGER, "0"), "drop shorter songs; 0 keeps all", WHOLE(0)},
+    {FILTER(max_words, INTEGER, "0"), "drop longer songs; 0 keeps all", WHOLE(0)},
+    {FILTER(min_views, INTEGER, "0"), "drop songs with fewer views; 0 keeps all", WHOLE(0)},
+    {DATA(max_songs, INTEGER, "0"), "the size of a seeded sample; 0 takes all", WHOLE(0)},
+    {DATA(balance, BOOLEAN, "false"), "take as many songs from each class"},
+    {DATA(validation_share, REAL, "0.1"), "the share of songs for validation", RANGE(0, 0.9)},
+    {DATA(test_share, REAL, "0.2"), "the share of songs for the final test", RANGE(0, 0.9)},
+    {CLEAN(repair_characters, BOOLEAN, "true"), "mend odd spaces and look-alike letters"},
+    {CLEAN(remove_page_text, BOOLEAN, "true"), "remove a scraped page's header and adverts"},
+    {CLEAN(remove_notes, BOOLEAN, "true"), "remove [bracketed] notes"},
 
-    {MODEL(name, PATH), "distilbert/distilbert-base-uncased", "a Hugging Face name or a folder",
+    {MODEL(name, PATH, "distilbert/distilbert-base-uncased"), "a Hugging Face name or a folder",
      .incidental = true},
-    {MODEL(max_tokens, INTEGER), "512", "songs are cut to this length", RANGE(3, 65535)},
-    {MODEL(dropout, REAL), "", "one rate for every site, in place of the model's", RANGE(0, 0.9)},
+    {MODEL(max_tokens, INTEGER, "512"), "songs are cut to this length", RANGE(3, 65535)},
+    {MODEL(dropout, REAL, ""), "one rate for every site, in place of the model's", RANGE(0, 0.9)},
 
-    {TRAIN(epochs, INTEGER), "3", "passes over the training songs", RANGE(1, 100000)},
-    {TRAIN(max_steps, INTEGER), "0", "if not 0, train this many steps instead", WHOLE(0)},
-    {TRAIN(batch_size, INTEGER), "16", "songs in one step", RANGE(1, LYRE_MAX_BATCH_SONGS)},
-    {TRAIN(learning_rate, REAL), "5e-5", "the peak rate", RANGE(0, 1)},
-    {TRAIN(schedule, CHOICE), "linear", "after warm-up", .choices = "linear|cosine|constant"},
-    {TRAIN(warmup_share, REAL), "0.1", "the share of steps that warm up", RANGE(0, 1)},
-    {TRAIN(warmup_steps, INTEGER), "0", "if not 0, warm up this many steps instead", WHOLE(0)},
-    {TRAIN(weight_decay, REAL), "0.01", "AdamW's decay", RANGE(0, 1)},
-    {TRAIN(decay_all, BOOLEAN), "false", "decay biases and norms too", ANY},
-    {TRAIN(adam_beta1, REAL), "0.9", "the first moment's decay", RANGE(0, 0.99999)},
-    {TRAIN(adam_beta2, REAL), "0.999", "the second moment's decay", RANGE(0, 0.99999)},
-    {TRAIN(adam_epsilon, REAL), "1e-8", "added to Adam's denominator", RANGE(1e-16, 1)},
-    {TRAIN(max_grad_norm, REAL), "1", "clip gradients to this norm; 0 does not", RANGE(0, 999)},
-    {TRAIN(seed, INTEGER), "42", "decides the sample, split, head, order and dropout", WHOLE(0)},
-    {TRAIN(validate, BOOLEAN), "true", "score the validation songs", ANY},
-    {TRAIN(validation_steps, INTEGER), "0", "steps between validations; 0 is an epoch", WHOLE(0)},
-    {TRAIN(best_by, CHOICE), "macro_f1", "what ranks validations",
+    {TRAIN(epochs, INTEGER, "3"), "passes over the training songs", RANGE(1, 100000)},
+    {TRAIN(max_steps, INTEGER, "0"), "if not 0, train this many steps instead", WHOLE(0)},
+    {TRAIN(batch_size, INTEGER, "16"), "songs in one step", RANGE(1, LYRE_MAX_BATCH_SONGS)},
+    {TRAIN(learning_rate, REAL, "5e-5"), "the peak rate", RANGE(0, 1)},
+    {TRAIN(schedule, CHOICE, "linear"), "after warm-up", .choices = "linear|cosine|constant"},
+    {TRAIN(warmup_share, REAL, "0.1"), "the share of steps that warm up", RANGE(0, 1)},
+    {TRAIN(warmup_steps, INTEGER, "0"), "if not 0, warm up this many steps instead", WHOLE(0)},
+    {TRAIN(weight_decay, REAL, "0.01"), "AdamW's decay", RANGE(0, 1)},
+    {TRAIN(decay_all, BOOLEAN, "false"), "decay biases and norms too"},
+    {TRAIN(adam_beta1, REAL, "0.9"), "the first moment's decay", RANGE(0, 0.99999)},
+    {TRAIN(adam_beta2, REAL, "0.999"), "the second moment's decay", RANGE(0, 0.99999)},
+    {TRAIN(adam_epsilon, REAL, "1e-8"), "added to Adam's denominator", RANGE(1e-16, 1)},
+    {TRAIN(max_grad_norm, REAL, "1"), "clip gradients to this norm; 0 does not", RANGE(0, 999)},
+    {TRAIN(seed, INTEGER, "42"), "decides the sample, split, head, order and dropout", WHOLE(0)},
+    {TRAIN(validate, BOOLEAN, "true"), "score the validation songs"},
+    {TRAIN(validation_steps, INTEGER, "0"), "steps between validations; 0 is an epoch", WHOLE(0)},
+    {TRAIN(best_by, CHOICE, "macro_f1"), "what ranks validations",
      .choices = "loss|accuracy|macro_f1"},
-    {TRAIN(keep_best, BOOLEAN), "true", "save the best weights, not the last", ANY},
-    {TRAIN(patience, INTEGER), "0", "stop after this many validations without a new best; 0 never",
+    {TRAIN(keep_best, BOOLEAN, "true"), "save the best weights, not the last"},
+    {TRAIN(patience, INTEGER, "0"), "stop after this many validations without a new best; 0 never",
      WHOLE(0)},
-    {TRAIN(precision, CHOICE), "auto", "of activations", .choices = "auto|fp32|bf16"},
-    {TRAIN(kernels, TEXT), "", "GPU kernel choices, such as attention=cudnn", ANY},
-    {TRAIN(micro_batch_tokens, INTEGER), "0", "most tokens in one pass; 0 fits the device",
+    {TRAIN(precision, CHOICE, "auto"), "of activations", .choices = "auto|fp32|bf16"},
+    {TRAIN(kernels, TEXT, ""), "GPU kernel choices, such as attention=cudnn"},
+    {TRAIN(micro_batch_tokens, INTEGER, "0"), "most tokens in one pass; 0 fits the device",
      WHOLE(0), .incidental = true},
-    {TRAIN(checkpoint_steps, INTEGER), "0", "steps between checkpoints; 0 is ten minutes", WHOLE(0),
+    {TRAIN(checkpoint_steps, INTEGER, "0"), "steps between checkpoints; 0 is ten minutes", WHOLE(0),
      .incidental = true},
-    {TRAIN(log_steps, INTEGER), "10", "steps between lines of metrics.jsonl", WHOLE(1),
+    {TRAIN(log_steps, INTEGER, "10"), "steps between lines of metrics.jsonl", WHOLE(1),
      .incidental = true},
 
-    {TASK(column, TEXT), "", "the column to predict", ANY},
-    {TASK(classes, LIST), "", "the values to keep, or a threshold's two names; else all", ANY},
-    {TASK(threshold, REAL), "", "predict whether the column is over this", RANGE(-1e15, 1e15)},
+    {TASK(column, TEXT, ""), "the column to predict"},
+    {TASK(classes, LIST, ""), "the values to keep, or a threshold's two names; else all"},
+    {TASK(threshold, REAL, ""), "predict whether the column is over this", RANGE(-1e15, 1e15)},
 };
 _Static_assert(LYRE_COUNT(lyre_keys) == LYRE_KEY_COUNT, "LYRE_KEY_COUNT counts the table");
 

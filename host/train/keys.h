@@ -18,10 +18,10 @@ typedef struct {
     const char *section, *name;
     size_t offset; /* in lyre_config */
     lyre_key_kind kind;
+    bool incidental; /* changing it does not make a different run */
     const char *fallback, *help;
     double minimum, maximum; /* inclusive */
     const char *choices;     /* "a|b|c" */
-    bool incidental;         /* changing it does not make a different run */
 } lyre_key;
 
 enum { LYRE_KEY_COUNT = 47 };

@@ -2,12 +2,13 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "core/clock.h"
 
-enum { BAR_WIDTH = 16 };
+enum { MAX_BAR_WIDTH = 30 };
 static const double bar_interval = 0.1, line_interval = 10;
 
 /* There is one standard error, so there is one of these. */
@@ -24,15 +25,17 @@ static void describe(const lyre_progress *p, char *text, size_t size) {
              left / 3600, left / 60 % 60, left % 60);
 }
 
+/* The bar gets what the text leaves, because a line that wrapped could not be redrawn. */
 static void draw_bar(const lyre_progress *p, const char *text) {
-    char bar[BAR_WIDTH + 1] = "", line[256];
-    for (int i = 0; i < BAR_WIDTH; i++)
-        bar[i] = i < BAR_WIDTH * p->step / p->steps ? '#' : '-';
-    snprintf(line, sizeof line, "[%s] %s", bar, text);
-    /* A line that wrapped could not be redrawn. */
     struct winsize window = {0};
     ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
-    fprintf(stderr, "\r%.*s\033[K", (window.ws_col ? window.ws_col : 80) - 1, line);
+    int columns = (window.ws_col ? window.ws_col : 80) - 1;
+    int width = columns - (int)strlen(text) - 1;
+    width = width < MAX_BAR_WIDTH ? width : MAX_BAR_WIDTH;
+    char bar[MAX_BAR_WIDTH + 1] = "";
+    for (int i = 0; i < width; i++)
+        bar[i] = i < width * p->step / p->steps ? '#' : '-';
+    fprintf(stderr, "\r%s%s%.*s\033[K", bar, width > 0 ? " " : "", columns, text);
     screen.bar_is_showing = true;
 }
 

@@ -9,7 +9,6 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-#include "checkpoints/checkpoint.h"
 #include "checkpoints/hub.h"
 #include "core/json.h"
 #include "core/numbers.h"

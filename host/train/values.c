@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <utf8proc.h>
 
 #include "host/train/spelling.h"
 
@@ -85,10 +86,17 @@ static char *resolve_path(const char *text, const char *folder) {
     return absolute ? absolute : strdup(text);
 }
 
+static bool is_utf8(const char *text) {
+    return utf8proc_decompose((const utf8proc_uint8_t *)text, 0, NULL, 0, UTF8PROC_NULLTERM) >= 0;
+}
+
 static bool parse_text(lyre_config *config, const lyre_key *key, const char *text,
                        const char *folder, lyre_error *error) {
     if (strpbrk(text, "\r\n"))
         return lyre_fail(error, "%s.%s cannot hold a line break", key->section, key->name);
+    if (key->kind != LYRE_KEY_PATH && !is_utf8(text))
+        return lyre_fail(error, "%s.%s is not UTF-8; save the config as UTF-8", key->section,
+                         key->name);
     char *value = key->kind == LYRE_KEY_PATH   ? resolve_path(text, folder)
                   : key->kind == LYRE_KEY_LIST ? tidy_list(text)
                                                : strdup(text);

@@ -8,3 +8,10 @@ foreach(name test_train_gpu test_resume test_commands)
   add_dependencies(${name} train_gpu)
 endforeach()
 add_dependencies(test_commands lyre)
+
+if(TARGET lyre_cuda_emulated)
+  lyre_test(test_emulated_run lyre_test_programs)
+  add_dependencies(test_emulated_run train_gpu lyre lyre_cuda_emulated)
+  set_tests_properties(test_emulated_run PROPERTIES
+                       ENVIRONMENT LYRE_CUDA_LIBRARY=$<TARGET_FILE:lyre_cuda_emulated>)
+endif()

@@ -70,8 +70,10 @@ void finish(process running, int signal_number, int status, const char *words) {
     int result;
     assert_int_equal(waitpid(running.id, &result, 0), running.id);
     result = WIFEXITED(result) ? WEXITSTATUS(result) : -WTERMSIG(result);
-    if (result != status)
-        fail_msg("expected status %d, not %d, after:\n%s", status, result, messages.data);
+    /* A sanitizer exits with 1, which a test of bad input would take for the refusal. */
+    if (result != status || strstr(messages.data, "Sanitizer") ||
+        strstr(messages.data, "runtime error"))
+        fail_msg("expected status %d and got %d, after:\n%s", status, result, messages.data);
     assert_has(messages.data, words);
     lyre_bytes_free(&output);
     output = test_read(".", "output");

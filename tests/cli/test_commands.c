@@ -21,13 +21,6 @@ static const char *label_at(const json_t *answers, size_t index) {
     return json_string_value(json_object_get(json_array_get(answers, index), "label"));
 }
 
-static double score_at(const json_t *answers, size_t index, const char *label) {
-    const json_t *score =
-        json_object_get(json_object_get(json_array_get(answers, index), "scores"), label);
-    assert_true(json_is_number(score));
-    return json_number_value(score);
-}
-
 static void answers_every_song_in_order(void **state) {
     (void)state;
     static const char *const tags[] = {"pop", "rap", "country"};

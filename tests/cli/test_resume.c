@@ -90,6 +90,14 @@ static void a_damaged_checkpoint_falls_back(void **state) {
     assert_int_equal(glob("run/checkpoints/*", 0, NULL, &found), GLOB_NOMATCH);
 }
 
+static void training_outlives_a_failed_checkpoint(void **state) {
+    (void)state;
+    process running = start_until(LAST "--set train.checkpoint_steps=100", "step 3 ");
+    test_write("run", "checkpoints", "a file in the folder's place");
+    finish(running, 0, 0, "a checkpoint is lost");
+    assert_same_result("run", "whole");
+}
+
 static void changed_songs_are_refused(void **state) {
     (void)state;
     finish(start_until(LAST, "step 3 "), SIGINT, 75, "");
@@ -114,6 +122,7 @@ int main(void) {
         cmocka_unit_test_setup(the_best_weights_survive, remove_run),
         cmocka_unit_test_setup(a_kill_resumes_from_an_epochs_end, remove_run),
         cmocka_unit_test_setup(a_damaged_checkpoint_falls_back, remove_run),
+        cmocka_unit_test_setup(training_outlives_a_failed_checkpoint, remove_run),
         cmocka_unit_test_setup(changed_songs_are_refused, remove_run),
         cmocka_unit_test_setup(a_second_run_in_the_folder_is_refused, remove_run),
     };

@@ -1,5 +1,4 @@
 #include <float.h>
-#include <math.h>
 
 #include "checkpoints/checkpoint.h"
 #include "core/numbers.h"
@@ -51,14 +50,8 @@ static void micro_batches_give_the_same_update(void **state) {
     expect(ONE_BATCH "--out whole", 0, "5 steps of 37 songs");
     expect(ONE_BATCH "--out parts --set train.micro_batch_tokens=190", 0, "up to 190 tokens");
     assert_true(report_number("whole", "micro_batch_tokens", NULL) > 3 * 190);
-    static const char *const keys[] = {"loss", "grad_norm"};
-    for (size_t k = 0; k < LYRE_COUNT(keys); k++) {
-        json_t *whole = metrics_column("whole", keys[k]), *parts = metrics_column("parts", keys[k]);
-        for (size_t step = 0; step < 5; step++)
-            assert_true(fabs(number_at(whole, step) - number_at(parts, step)) < 1e-5);
-        json_decref(whole);
-        json_decref(parts);
-    }
+    assert_metrics_close("whole", "parts", "loss", 5, 1e-5);
+    assert_metrics_close("whole", "parts", "grad_norm", 5, 1e-5);
 }
 
 static void stops_early_and_keeps_the_best(void **state) {
@@ -86,9 +79,9 @@ static void stops_early_and_keeps_the_best(void **state) {
 static void write_broken_model(int id) {
     lyre_error error;
     lyre_checkpoint *checkpoint = lyre_checkpoint_open("tiny", &error);
-    assert_ok(checkpoint != NULL, error);
+    assert_ok(checkpoint, error);
     float *weights = lyre_checkpoint_weights(checkpoint, 1, &error);
-    assert_ok(weights != NULL, error);
+    assert_ok(weights, error);
     for (int i = 0; i < checkpoint->architecture.hidden; i++)
         weights[id * checkpoint->architecture.hidden + i] = FLT_MAX;
     assert_ok(lyre_checkpoint_save(checkpoint, weights, NULL, "broken", &error), error);

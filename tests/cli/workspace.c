@@ -1,5 +1,6 @@
 #include "tests/cli/workspace.h"
 
+#include <math.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -44,7 +45,7 @@ int enter_workspace(void **state) {
 double report_number(const char *run, const char *key, const char *inner) {
     lyre_error error;
     json_t *report = lyre_json_read(run, "report.json", &error);
-    assert_ok(report != NULL, error);
+    assert_ok(report, error);
     const json_t *value = json_object_get(report, key);
     if (inner)
         value = json_object_get(value, inner);
@@ -66,11 +67,33 @@ json_t *column_of(const char *text, const char *key) {
     return column;
 }
 
+double score_at(const json_t *answers, size_t index, const char *label) {
+    const json_t *score =
+        json_object_get(json_object_get(json_array_get(answers, index), "scores"), label);
+    assert_true(json_is_number(score));
+    return json_number_value(score);
+}
+
 json_t *metrics_column(const char *run, const char *key) {
     lyre_bytes text = test_read(run, "metrics.jsonl");
     json_t *column = column_of(text.data, key);
     lyre_bytes_free(&text);
     return column;
+}
+
+void assert_metrics_close(const char *first_run, const char *second_run, const char *key,
+                          size_t steps, double tolerance) {
+    json_t *first = metrics_column(first_run, key), *second = metrics_column(second_run, key);
+    assert_true(json_array_size(first) == steps && json_array_size(second) == steps);
+    for (size_t i = 0; i < steps; i++) {
+        const json_t *a = json_array_get(first, i), *b = json_array_get(second, i);
+        assert_true(json_is_number(a) && json_is_number(b));
+        if (fabs(json_number_value(a) - json_number_value(b)) > tolerance)
+            fail_msg("%s %zu is %.9g in %s but %.9g in %s", key, i + 1, json_number_value(a),
+                     first_run, json_number_value(b), second_run);
+    }
+    json_decref(first);
+    json_decref(second);
 }
 
 bool same_file(const char *first_folder, const char *second_folder, const char *name) {

@@ -15,7 +15,12 @@ int enter_workspace(void **state);
 double report_number(const char *run, const char *key, const char *inner);
 /* A new array with the value of each line of the JSON Lines `text` that has `key`. */
 json_t *column_of(const char *text, const char *key);
+/* In such a column of `lyre predict`'s answers. */
+double score_at(const json_t *answers, size_t index, const char *label);
 json_t *metrics_column(const char *run, const char *key);
+/* Both runs logged `steps` values of `key`, equal within `tolerance`. */
+void assert_metrics_close(const char *first_run, const char *second_run, const char *key,
+                          size_t steps, double tolerance);
 bool same_file(const char *first_folder, const char *second_folder, const char *name);
 
 #endif

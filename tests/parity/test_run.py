@@ -80,7 +80,7 @@ def tiny_dir(distilbert_dir, tmp_path_factory):
     [("distilbert_dir", "genre.cfg", "genre"), ("minilm_dir", "success.cfg", "success")],
 )
 def test_transformers_gives_the_same_probabilities(bin_dir, tmp_path, request, model, config, task):
-    settings = {"model.max_tokens": 24, "train.max_steps": 3, "train.batch_size": 8}
+    settings = {"model.max_tokens": 16, "train.max_steps": 3, "data.max_songs": 20}
     run = train(bin_dir, tmp_path / "run", request.getfixturevalue(model), settings, config=config)
     options = ["--model", run, "--device", "cpu", "--format", "jsonl"]
     answers = [
@@ -92,7 +92,7 @@ def test_transformers_gives_the_same_probabilities(bin_dir, tmp_path, request, m
     )
     assert not any(loading.values())
     with torch.no_grad():
-        logits = reference(**encode(run / "model", cleaned_sample(bin_dir), 24)).logits
+        logits = reference(**encode(run / "model", cleaned_sample(bin_dir), 16)).logits
     labels = [reference.config.id2label[index] for index in range(logits.shape[1])]
     ours = np.array([[answer["scores"][label] for label in labels] for answer in answers])
     np.testing.assert_allclose(ours, logits.softmax(-1).numpy(), atol=1e-5, rtol=0)
@@ -156,7 +156,7 @@ def test_training_follows_pytorch(bin_dir, tiny_dir, tmp_path, schedule, name, d
         "train.warmup_share": 0.2,
         "train.weight_decay": 0.5,
         "train.decay_all": decay_all,
-        "train.max_grad_norm": 0.1,
+        "train.max_grad_norm": 0.003,
         "train.validate": False,
     }
     run = train(bin_dir, tmp_path / "run", tiny_dir, settings)
@@ -178,12 +178,12 @@ def test_training_follows_pytorch(bin_dir, tiny_dir, tmp_path, schedule, name, d
         loss = model(**batch, labels=truth).loss
         loss.backward()
         losses.append(loss.item())
-        norms.append(torch.nn.utils.clip_grad_norm_(model.parameters(), 0.1).item())
+        norms.append(torch.nn.utils.clip_grad_norm_(model.parameters(), 0.003).item())
         rates.append(scheduler.get_last_lr()[0])
         optimizer.step()
         scheduler.step()
 
-    assert max(norms) > 0.1
+    assert max(norms) > 0.003
     assert logged(run, "learning_rate") == pytest.approx(rates, rel=1e-8)
     assert logged(run, "loss") == pytest.approx(losses, abs=1e-4)
     assert logged(run, "grad_norm") == pytest.approx(norms, rel=1e-3)
@@ -208,7 +208,7 @@ def two_cpu_steps(bin_dir, distilbert_dir, tmp_path_factory):
     return train(bin_dir, tmp_path_factory.mktemp("cpu"), distilbert_dir, TWO_STEPS)
 
 
-# bfloat16 keeps 8 bits. Another dropout mask moves the gradient's norm by far more than this.
+# A bfloat16 value is off by up to 0.4%, and the second step inherits the first one's errors.
 @pytest.mark.parametrize(("precision", "tolerance"), [("fp32", 1e-4), ("bf16", 2e-2)])
 @pytest.mark.parametrize("card", ["emulator", "gpu"])
 def test_cuda_trains_as_the_cpu_does(
@@ -229,5 +229,4 @@ def test_cuda_trains_as_the_cpu_does(
     expected = request.getfixturevalue("two_cpu_steps")
     assert logged(run, "songs") == [2, 4]
     for key in ["loss", "grad_norm"]:
-        print(key, logged(run, key), logged(expected, key))
         assert logged(run, key) == pytest.approx(logged(expected, key), rel=tolerance)

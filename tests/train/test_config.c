@@ -18,7 +18,7 @@ static lyre_config *try_text(const char *text, lyre_error *error) {
 static lyre_config *read_text(const char *text) {
     lyre_error error;
     lyre_config *config = try_text(text, &error);
-    assert_ok(config != NULL, error);
+    assert_ok(config, error);
     return config;
 }
 
@@ -82,13 +82,14 @@ static void names_the_line_and_the_mend(void **state) {
         {"[data]\nmax_songs = 50.000", "could mean 50 or 50000"},
         {"[data]\nbalance = maybe", "true or false"},
         {"[train]\nschedule = step", "linear|cosine|constant"},
+        {"[task.a]\nclasses = caf\xE9, bar", "a.cfg:2: task.classes is not UTF-8"},
         {"[task]\ncolumn = a", "[task.NAME]"},
         {"[task.title]\ncolumn = a", "already have a field"},
         {"[task.a]\ncolumn = a\n[task.b]\nclasses = b", "one task"},
     };
     for (size_t i = 0; i < LYRE_COUNT(cases); i++) {
         lyre_error error;
-        assert_fails(try_text(cases[i][0], &error) != NULL, error, cases[i][1]);
+        assert_fails(try_text(cases[i][0], &error), error, cases[i][1]);
     }
 }
 
@@ -97,7 +98,7 @@ static void refuses_utf16(void **state) {
     lyre_path path = test_path(test_folder().text, "wide.cfg");
     lyre_error error;
     assert_ok(lyre_write_file(path.text, "\xFF\xFE[\0d\0", 6, &error), error);
-    assert_fails(lyre_config_read(path.text, &error) != NULL, error, "save it as UTF-8");
+    assert_fails(lyre_config_read(path.text, &error), error, "save it as UTF-8");
 }
 
 static void resolved_text_reads_back(void **state) {
@@ -129,7 +130,7 @@ static void paths_start_at_the_config(void **state) {
     lyre_error error;
     lyre_config *config =
         lyre_config_read(test_write(folder.text, "a.cfg", clean_text).text, &error);
-    assert_ok(config != NULL, error);
+    assert_ok(config, error);
     assert_string_equal(config->data.path, songs);
     assert_string_equal(config->model.name, "distilbert/distilbert-base-uncased");
     lyre_config_free(config);
@@ -155,7 +156,8 @@ static void shipped_configs_are_valid(void **state) {
     for (size_t i = 0; i < LYRE_COUNT(names); i++) {
         lyre_error error;
         lyre_config *config = lyre_config_read(test_path(LYRE_SOURCE_DIR, names[i]).text, &error);
-        assert_ok(config && lyre_config_check(config, &error), error);
+        assert_ok(config, error);
+        assert_ok(lyre_config_check(config, &error), error);
         assert_true(lyre_is_file(config->data.path));
         lyre_config_free(config);
     }

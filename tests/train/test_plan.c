@@ -75,7 +75,7 @@ static void passes_shrink_to_fit_the_memory(void **state) {
     (void)state;
     lyre_error error;
     lyre_device *device = lyre_cpu_open(&(lyre_device_options){0}, &error);
-    assert_ok(device != NULL, error);
+    assert_ok(device, error);
     lyre_architecture model = test_architecture(LYRE_DISTILBERT);
     lyre_model_options options = {.training = true};
     assert_ok(lyre_fit_limits(device, &model, 5000, 64, 128, &options, &error), error);
