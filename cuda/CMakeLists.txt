@@ -73,3 +73,5 @@ target_compile_options(lyre_cuda PRIVATE ${cuda_flags})
 target_compile_definitions(lyre_cuda PRIVATE LYRE_BUILD_ID="${PROJECT_VERSION}"
                            LYRE_BUILT_FOR_HOPPER=${built_for_hopper})
 target_link_libraries(lyre_cuda PRIVATE CUDA::cublasLt ${CMAKE_DL_LIBS})
+
+include(${CMAKE_CURRENT_SOURCE_DIR}/Cudnn.cmake)

@@ -24,7 +24,8 @@ extern "C" {
 
 namespace lyre {
 
-enum class AttentionKernel { mma, wgmma, cudnn };
+// cudnn_atomic lets cuDNN add up the queries' gradients in any order, as PyTorch does by default.
+enum class AttentionKernel { mma, wgmma, cudnn, cudnn_atomic };
 enum class GeluKernel { separate, fused, fused_pair }; // fused_pair: two blocks share their loads
 
 // Run-time choices among kernels; cuda/variants.cu names them and sets the defaults.
@@ -33,6 +34,7 @@ struct Variants {
     int forward_rows, query_rows, key_rows; // rows a block owns in attention's kernels: 64 or 128
     GeluKernel gelu_forward, gelu_backward;
     bool graphs, side_stream, tune;
+    bool fallback; // to Lyre's attention where cuDNN's cannot run
 };
 
 class Memory;

@@ -87,9 +87,12 @@ void set_up(Device &device, const lyre_device_options &options) {
     device.hopper = LYRE_BUILT_FOR_HOPPER && card == hopper_architecture;
     choose_precision(device, options.precision, card, compiled_architecture());
     choose_variants(device, options.variants);
+    if (device.failed())
+        return;
+    create_streams(device);
+    if (!device.parts.cudnn.open())
+        device.variants.attention = default_variants(device.hopper).attention;
     describe(device, card);
-    if (!device.failed())
-        create_streams(device);
 }
 
 lyre_device *open_device(const lyre_device_options &options, lyre_error *error) {
@@ -105,8 +108,8 @@ lyre_device *open_device(const lyre_device_options &options, lyre_error *error) 
 } // namespace
 
 Device::Device()
-    : Context{}, parts{Memory(*this), Products(*this), Recordings(*this), Transfers(*this),
-                       Profiler(*this)} {
+    : Context{}, parts{Memory(*this),     Products(*this),  CudnnAttention(*this),
+                       Recordings(*this), Transfers(*this), Profiler(*this)} {
     ops = backend_table();
     is_gpu = true;
     row_multiple = 128;

@@ -1,6 +1,7 @@
 // An open GPU: the context that launchers see, and the parts that serve it.
 #pragma once
 
+#include "cuda/cudnn_attention.cuh"
 #include "cuda/memory.cuh"
 #include "cuda/products.cuh"
 #include "cuda/profiler.cuh"
@@ -16,6 +17,7 @@ struct Device : Context {
     struct Parts {
         Memory memory;
         Products products;
+        CudnnAttention cudnn; // outlives the recordings, which run its kernels
         Recordings recordings;
         Transfers transfers;
         Profiler profiler;

@@ -134,11 +134,21 @@ void fill_operations(lyre_backend &table) {
     table.round = [](lyre_device *base, void *to, const float *from, size_t count) {
         queue(base, "round", count, [&](Device &device) { round_floats(device, to, from, count); });
     };
+    table.attention_forward = [](lyre_device *base, const lyre_attention *op) {
+        queue(base, "attention_forward", *op, [&](Device &device) {
+            if (!device.parts.cudnn.forward(*op))
+                attention_forward(device, *op);
+        });
+    };
+    table.attention_backward = [](lyre_device *base, const lyre_attention *op) {
+        queue(base, "attention_backward", *op, [&](Device &device) {
+            if (!device.parts.cudnn.backward(*op))
+                attention_backward(device, *op);
+        });
+    };
     LYRE_OPERATION(matmul);
     LYRE_OPERATION(embedding_forward);
     LYRE_OPERATION(embedding_backward);
-    LYRE_OPERATION(attention_forward);
-    LYRE_OPERATION(attention_backward);
     LYRE_OPERATION(first_row_attention_forward);
     LYRE_OPERATION(first_row_attention_backward);
     LYRE_OPERATION(residual_norm_forward);

@@ -28,9 +28,12 @@ constexpr Variant variant(const char *name, const Value *values) {
             }};
 }
 
-constexpr Value attention_kernels[] = {{"mma", static_cast<int>(AttentionKernel::mma)},
-                                       {"wgmma", static_cast<int>(AttentionKernel::wgmma), true},
-                                       {}};
+constexpr Value attention_kernels[] = {
+    {"mma", static_cast<int>(AttentionKernel::mma)},
+    {"wgmma", static_cast<int>(AttentionKernel::wgmma), true},
+    {"cudnn", static_cast<int>(AttentionKernel::cudnn)},
+    {"cudnn_atomic", static_cast<int>(AttentionKernel::cudnn_atomic)},
+    {}};
 constexpr Value gelu_kernels[] = {{"separate", static_cast<int>(GeluKernel::separate)},
                                   {"fused", static_cast<int>(GeluKernel::fused), true},
                                   {"fused_pair", static_cast<int>(GeluKernel::fused_pair), true},
@@ -48,17 +51,9 @@ const Variant variants[] = {
     variant<&Variants::graphs>("graphs", on_or_off),
     variant<&Variants::side_stream>("side_stream", on_or_off),
     variant<&Variants::tune>("tune", on_or_off),
+    variant<&Variants::fallback>("fallback", on_or_off),
     {},
 };
-
-Variants default_variants(bool hopper) {
-    Variants chosen{};
-    chosen.attention = hopper ? AttentionKernel::wgmma : AttentionKernel::mma;
-    chosen.forward_rows = chosen.query_rows = chosen.key_rows = 64;
-    chosen.gelu_forward = chosen.gelu_backward = hopper ? GeluKernel::fused : GeluKernel::separate;
-    chosen.graphs = chosen.side_stream = chosen.tune = true;
-    return chosen;
-}
 
 // Finds `name` in a table, or fails with the names that it holds.
 template <class Entry>
@@ -102,6 +97,15 @@ void choose(Context &context, std::string_view choice) {
 }
 
 } // namespace
+
+Variants default_variants(bool hopper) {
+    Variants chosen{};
+    chosen.attention = hopper ? AttentionKernel::wgmma : AttentionKernel::mma;
+    chosen.forward_rows = chosen.query_rows = chosen.key_rows = 64;
+    chosen.gelu_forward = chosen.gelu_backward = hopper ? GeluKernel::fused : GeluKernel::separate;
+    chosen.graphs = chosen.side_stream = chosen.tune = chosen.fallback = true;
+    return chosen;
+}
 
 void choose_variants(Context &context, const char *text) {
     context.variants = default_variants(context.hopper);

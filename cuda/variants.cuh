@@ -7,6 +7,8 @@
 
 namespace lyre {
 
+Variants default_variants(bool hopper);
+
 // Sets the context's variants to the card's defaults, then to those in `text`, which may be NULL.
 // A bad name or value fails the context.
 void choose_variants(Context &context, const char *text);

@@ -61,6 +61,25 @@ def steps(job: Job) -> None:
             job.run(job.node.program("test_steps"), kernels)
 
 
+def cudnn(job: Job) -> None:
+    """cuDNN's attention, which must not give way to Lyre's. Its own warnings go to the log."""
+    require_gpu(job)
+    if not (job.node.root / "bin" / "liblyre_cudnn.so").exists():
+        raise StageSkipped("the build has no cuDNN")
+    kernels = programs.join_kernels(job.node.kernels, "attention=cudnn,fallback=off")
+    with job.part("operations"):
+        job.run(
+            *backend_test(job, [kernels]),
+            "--shapes",
+            "all",
+            "attention/",
+            CUDNN_LOGLEVEL_DBG=2,
+            CUDNN_LOGDEST_DBG="stderr",
+        )
+    with job.part("steps"):
+        job.run(job.node.program("test_steps"), kernels)
+
+
 def runtime(job: Job) -> None:
     """Tuning, graphs, uploads and late reads."""
     require_gpu(job)

@@ -36,6 +36,7 @@ def make_stages(peers: Peers) -> list[Stage]:
         Stage("large", "tests", 120, checks.large_shapes, shares_card=True),
         Stage("steps", "tests", 120, checks.steps, shares_card=True),
         Stage("runtime", "tests", 60, checks.runtime, shares_card=True),
+        Stage("cudnn", "tests", 180, checks.cudnn, shares_card=True),
         Stage("parity", "tests", 120, checks.parity, shares_card=True),
         Stage("repeat", "tests", 120, checks.repeat, shares_card=True),
         Stage("memcheck", "sanitizer", 150, checks.memcheck, shares_card=True),

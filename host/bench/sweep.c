@@ -26,14 +26,20 @@ typedef struct {
             .variants = "attention=" kernel ",query_rows=" query_rows ",key_rows=128"              \
     }
 
+/* Without a fallback, a time is cuDNN's own and a refusal shows its reason. */
+#define CUDNN(kernel) .variants = "attention=" kernel ",fallback=off"
+
 static const trial trials[] = {
     {whole_step, .variants = ""},
     FORWARD_ATTENTION("mma"),
     FORWARD_ATTENTION("wgmma"),
+    {"attention forward", CUDNN("cudnn")},
     BACKWARD_ATTENTION("mma", "64"),
     BACKWARD_ATTENTION("mma", "128"),
     BACKWARD_ATTENTION("wgmma", "64"),
     BACKWARD_ATTENTION("wgmma", "128"),
+    {"attention backward", CUDNN("cudnn")},
+    {"attention backward", CUDNN("cudnn_atomic")},
     {"gelu_layer forward", .variants = "gelu_forward=separate"},
     {"gelu_layer forward", .variants = "gelu_forward=fused"},
     {"gelu_layer forward", .variants = "gelu_forward=fused_pair"},
@@ -42,12 +48,14 @@ static const trial trials[] = {
     {"gelu_layer backward", .variants = "gelu_backward=fused_pair"},
     {whole_step, .variants = "gelu_forward=separate,gelu_backward=separate"},
     {whole_step, .variants = "gelu_forward=fused_pair,gelu_backward=fused_pair"},
+    {whole_step, CUDNN("cudnn")},
+    {whole_step, CUDNN("cudnn_atomic")},
     {whole_step, .variants = "graphs=off"},
     {whole_step, .variants = "side_stream=off"},
     {whole_step, .variants = "tune=off", .untuned = true},
 };
 
-enum { TRIAL_COUNT = LYRE_COUNT(trials), SECONDS_A_JOB = 20 };
+enum { TRIAL_COUNT = LYRE_COUNT(trials), SECONDS_A_JOB = 40 };
 static const double step_seconds = 0.5; /* enough to rank variants; too short for a headline */
 
 typedef struct {

@@ -72,6 +72,8 @@ static bool operation_matches(lyre_device *gpu, lyre_device *cpu, const lyre_ope
     shape.rows = (int)lyre_round_up(lyre_shape_tokens(&shape), gpu->row_multiple);
     shape.bf16_inputs = gpu->precision == LYRE_BF16;
     shape.guarded = true;
+    if (lyre_draws_own_masks(gpu, operation))
+        shape.dropout = 0;
     lyre_case *on_gpu = lyre_case_create(gpu, operation, &shape, error);
     lyre_case *on_cpu = on_gpu ? lyre_case_create(cpu, operation, &shape, error) : NULL;
     bool ok = on_cpu != NULL;

@@ -1,5 +1,5 @@
 file(GLOB reference_sources CONFIGURE_DEPENDS reference/*.c)
-add_library(backend_checks STATIC check.c scenarios.c ${reference_sources})
+add_library(backend_checks STATIC check.c own_masks.c scenarios.c ${reference_sources})
 target_compile_options(backend_checks PRIVATE ${OpenMP_C_FLAGS})
 target_link_libraries(backend_checks PUBLIC lyre_cases)
 

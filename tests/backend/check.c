@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "tests/backend/own_masks.h"
 #include "tests/backend/reference/reference.h"
 
 static const double fp32_tolerance = 1e-5;
@@ -135,9 +136,10 @@ static bool first_run(lyre_case *c, const answers *kept, lyre_values outputs[], 
 }
 
 /* With no guard zones, so that a memory checker sees any read past a tensor. */
-static bool second_run(lyre_device *device, const scenario *s, const lyre_values first_outputs[]) {
+static bool second_run(lyre_device *device, const scenario *s, lyre_shape shape,
+                       const lyre_values first_outputs[]) {
     lyre_error error;
-    lyre_shape shape = scenario_shape(s, device);
+    shape.guarded = false;
     lyre_case *c = lyre_case_create(device, s->operation, &shape, &error);
     bool ok = c || report("second run", &error);
     for (lyre_pass pass = 0; ok && pass < LYRE_PASS_COUNT && lyre_case_has_pass(c, pass); pass++) {
@@ -156,18 +158,24 @@ bool check_scenario(lyre_device *device, const scenario *s, answers *kept, bool 
     lyre_error error;
     lyre_shape shape = scenario_shape(s, device);
     shape.guarded = true;
+    bool own_masks = shape.dropout > 0 && lyre_draws_own_masks(device, s->operation);
+    bool masks_ok =
+        !own_masks || check_own_masks(device, &shape, &error) || report("dropout", &error);
+    if (own_masks)
+        shape.dropout = 0;
     lyre_case *c = lyre_case_create(device, s->operation, &shape, &error);
     bool ok = c != NULL;
-    if (ok && kept->subject != s) {
+    if (ok && (kept->subject != s || kept->dropout != shape.dropout)) {
         answers_free(kept);
         ok = work_out_answers(c, kept, &error);
         kept->subject = ok ? s : NULL;
+        kept->dropout = shape.dropout;
     }
     lyre_values outputs[LYRE_PASS_COUNT] = {0};
     ok = ok ? first_run(c, kept, outputs, verbose) : report("set-up", &error);
     lyre_case_free(c);
-    ok = ok && second_run(device, s, outputs);
+    ok = ok && second_run(device, s, shape, outputs);
     for (lyre_pass pass = 0; pass < LYRE_PASS_COUNT; pass++)
         lyre_values_free(&outputs[pass]);
-    return ok;
+    return ok && masks_ok;
 }

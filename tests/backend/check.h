@@ -8,6 +8,7 @@
 /* The reference's answers to the last scenario, kept for the next variant. Start from zero. */
 typedef struct {
     const scenario *subject;
+    float dropout;
     lyre_values first;
     lyre_values after[LYRE_PASS_COUNT];
     lyre_distance limits[LYRE_PASS_COUNT][LYRE_MAX_TENSORS];

@@ -5,6 +5,7 @@
 #include "host/cpu/cpu.h"
 #include "host/verify/self_check.h"
 #include "tests/backend/check.h"
+#include "tests/backend/own_masks.h"
 #include "tests/support/support.h"
 
 typedef enum {
@@ -17,6 +18,7 @@ typedef enum {
     INPUT_CHANGED,
     BITS_VARY,
     OTHER_DROPOUT_MASKS,
+    NO_DROPOUT,
     FAULT_COUNT
 } fault;
 
@@ -30,6 +32,8 @@ static void faulty_attention(lyre_device *device, const lyre_attention *given) {
     size_t count = (size_t)op.batch.rows * op.heads * op.head_size;
     float poison = out[70];
     op.dropout.site += planted == OTHER_DROPOUT_MASKS;
+    if (planted == NO_DROPOUT)
+        op.dropout.threshold = 0;
     sound->attention_forward(device, &op);
     calls++;
     if (planted == ONE_ELEMENT_A_LITTLE_OFF)
@@ -77,6 +81,20 @@ static void the_back_end_test_catches_each_fault(void **state) {
     answers_free(&kept);
 }
 
+static void dropout_is_checked_without_knowing_the_masks(void **state) {
+    static const int lengths[] = {90, 2, 65, 0};
+    const scenario subject = {
+        &lyre_attention_case, "masks", {lengths, .hidden = 64, .heads = 2, .dropout = 0.1F}};
+    lyre_shape shape = scenario_shape(&subject, *state);
+    lyre_error error;
+    planted = NO_FAULT;
+    assert_ok(check_own_masks(*state, &shape, &error), error);
+    planted = OTHER_DROPOUT_MASKS;
+    assert_fails(check_own_masks(*state, &shape, &error), error, "masks are not forward's");
+    planted = NO_DROPOUT;
+    assert_fails(check_own_masks(*state, &shape, &error), error, "looks like 0.000");
+}
+
 static void the_self_check_names_operation_and_element(void **state) {
     lyre_error error;
     planted = ONE_ELEMENT_A_LITTLE_OFF;
@@ -112,6 +130,7 @@ static void only_a_pass_is_cached_and_only_for_that_build_and_card(void **state)
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_back_end_test_catches_each_fault),
+        cmocka_unit_test(dropout_is_checked_without_knowing_the_masks),
         cmocka_unit_test(the_self_check_names_operation_and_element),
         cmocka_unit_test(only_a_pass_is_cached_and_only_for_that_build_and_card),
     };

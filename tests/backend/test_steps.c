@@ -30,6 +30,7 @@ typedef struct {
     const char *variants;
     int extra_filler; /* multiplies the device's row multiple */
     int steps;
+    bool no_attention_dropout;
 } setting;
 
 typedef struct {
@@ -113,6 +114,8 @@ static history train(setting how) {
     assert_ok(device, error);
     device->row_multiple *= how.extra_filler ? how.extra_filler : 1;
     lyre_architecture architecture = architecture_for(how.precision);
+    if (how.no_attention_dropout)
+        architecture.dropout.attention = 0;
     lyre_model_options options = {.limits = {SONGS, 128, LONGEST},
                                   .training = true,
                                   .optimizer = {0.9F, 0.999F, 1e-6F, 0.01F, .max_grad_norm = 1}};
@@ -209,6 +212,8 @@ static setting on_cuda(void **state, int steps) {
 
 static void cuda_matches_the_cpu(void **state) {
     setting cuda = on_cuda(state, 2);
+    /* cuDNN draws masks of its own. The other tests keep them, as both their sides use it. */
+    cuda.no_attention_dropout = strstr(variants, "attention=cudnn") != NULL;
     setting cpu = cuda;
     cpu.kind = LYRE_DEVICE_CPU;
     assert_close(cuda, cpu);

@@ -148,11 +148,14 @@ def test_real_weights(name, request, bin_dir, lyrics_files, tmp_path):
 def random_config(family, full_size):
     """DistilBERT's heads are 64 wide and MiniLM's 32, at either size."""
     small = {"vocab_size": 301, "num_hidden_layers": 3, "num_attention_heads": 2}
+    own_masks = "attention=cudnn" in os.environ.get("LYRE_TEST_VARIANTS", "")
     if family == "distilbert":
         shape = {} if full_size else small | {"dim": 128, "hidden_dim": 256}
+        shape |= {"attention_dropout": 0.0} if own_masks else {}
         return transformers.DistilBertConfig(**shape, **COMMON)
     minilm = {"num_hidden_layers": 6, "hidden_size": 384, "intermediate_size": 1536}
     shape = minilm if full_size else small | {"hidden_size": 64, "intermediate_size": 160}
+    shape |= {"attention_probs_dropout_prob": 0.0} if own_masks else {}
     return transformers.BertConfig(**shape, **COMMON)
 
 

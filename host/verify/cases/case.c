@@ -85,6 +85,10 @@ int lyre_shape_tokens(const lyre_shape *shape) {
     return tokens;
 }
 
+bool lyre_draws_own_masks(const lyre_device *device, const lyre_operation *operation) {
+    return operation == &lyre_attention_case && strstr(device->details, "attention=cudnn");
+}
+
 bool lyre_variants_affect(const char *variants, const lyre_operation *operation) {
     for (const char *const *name = operation->variants; *name; name++)
         if (strstr(variants, *name))

@@ -144,6 +144,8 @@ static inline unsigned lyre_written_by(lyre_pass pass) {
     return pass == LYRE_FORWARD ? LYRE_FORWARD_WRITES : LYRE_BACKWARD_WRITES;
 }
 
+/* cuDNN's attention draws dropout masks of its own, which no reference can follow. */
+bool lyre_draws_own_masks(const lyre_device *device, const lyre_operation *operation);
 int lyre_shape_tokens(const lyre_shape *shape);
 /* Whether a list of name=value choices bears on the operation. */
 bool lyre_variants_affect(const char *variants, const lyre_operation *operation);
