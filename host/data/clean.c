@@ -32,8 +32,7 @@ static void remove_notes(char *text, const char *end) {
     }
 }
 
-/* A word's byte, or a lone space before one. Without branches, since word ends are unpredictable.
- */
+/* A word's byte, or a lone space before one. Word ends are too irregular to branch on. */
 static bool is_tidy(const char *at) {
     int in_word = !is_space(at[0]), word_follows = (unsigned char)at[1] > ' ';
     return in_word | ((at[0] == ' ') & word_follows);

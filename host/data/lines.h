@@ -38,8 +38,7 @@ void lyre_lines_start(lyre_lines *lines, const char *name);
 
 /* The next line with its "\n", which the last one may lack. */
 lyre_read_result lyre_lines_next(lyre_lines *lines, lyre_span *line, lyre_error *error);
-/* At least `size` bytes of what comes next, or all that is left, NUL-terminated and not consumed.
- */
+/* The next `size` bytes or more, or all that is left, NUL-terminated and not consumed. */
 bool lyre_lines_peek(lyre_lines *lines, size_t size, lyre_span *text, lyre_error *error);
 
 /* Like lyre_fail, after "name, line N: ". */

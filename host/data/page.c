@@ -63,8 +63,7 @@ static const char *find_title_end(const char *start, const char *end, bool has_c
     return has_contributors ? spaced : NULL;
 }
 
-/* A long blurb is cut off by "Read More". A short one is a sentence that runs into the first note.
- */
+/* A long blurb is cut off by "Read More". A short one runs into the first note. */
 static const char *skip_blurb(const char *start, const char *end) {
     const char *limit = at_most(start, end, BLURB_BYTES);
     for (size_t i = 0; i < LYRE_COUNT(blurb_endings); i++) {

@@ -1,7 +1,6 @@
 /* The one streaming reader of songs. It takes CSV, TSV or JSON Lines (also inside gz, zip or zst),
  * a .txt that holds one song, a folder of those, or "-" for standard input. Songs come in input
- * order, as UTF-8 with "\n" line ends and otherwise uncleaned. Memory does not grow with the file.
- */
+ * order, as UTF-8 with "\n" line ends and otherwise uncleaned. Its memory is bounded. */
 #ifndef LYRE_HOST_DATA_READER_H
 #define LYRE_HOST_DATA_READER_H
 

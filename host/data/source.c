@@ -3,9 +3,11 @@
 #include <archive.h>
 #include <archive_entry.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <fts.h>
 #include <locale.h>
 #include <strings.h>
+#include <unistd.h>
 
 #include "core/files.h"
 #include "core/numbers.h"
@@ -19,6 +21,7 @@ struct lyre_source {
     bool is_stdin;
     FTS *folder;             /* NULL unless `path` is one */
     struct archive *archive; /* the file being read */
+    int descriptor;          /* open while `archive` is set */
     locale_t utf8;           /* libarchive drops entry names that the locale cannot spell */
     size_t files, documents;
     lyre_path file, name;
@@ -79,10 +82,18 @@ lyre_source *lyre_source_open(const char *path, lyre_error *error) {
     return NULL;
 }
 
+static void close_file(lyre_source *source) {
+    if (!source->archive)
+        return;
+    archive_read_free(source->archive);
+    close(source->descriptor);
+    source->archive = NULL;
+}
+
 void lyre_source_close(lyre_source *source) {
     if (!source)
         return;
-    archive_read_free(source->archive);
+    close_file(source);
     if (source->folder)
         fts_close(source->folder);
     if (source->utf8)
@@ -96,21 +107,25 @@ static bool fail_archive(lyre_source *source, lyre_error *error) {
                      source->file.text, cause ? cause : "its compressed data is broken");
 }
 
+/* By descriptor: given a name, libarchive reads a pipe to its end on closing, fault or not. */
 static bool open_file(lyre_source *source, const char *path, lyre_error *error) {
     source->files++;
     if (!lyre_path_format(&source->file, error, "%s", path ? path : "standard input"))
         return false;
-    if (path && access(path, R_OK) != 0)
-        return lyre_fail_errno(error, "cannot read %s", path);
+    source->descriptor = path ? open(path, O_RDONLY | O_CLOEXEC) : dup(STDIN_FILENO);
+    if (source->descriptor < 0)
+        return lyre_fail_errno(error, "cannot read %s", source->file.text);
     struct archive *archive = source->archive = archive_read_new();
-    if (!archive)
+    if (!archive) {
+        close(source->descriptor);
         return lyre_fail(error, "out of memory while opening %s", source->file.text);
+    }
     archive_read_support_filter_gzip(archive);
     archive_read_support_filter_zstd(archive);
     archive_read_support_format_zip(archive);
     archive_read_support_format_raw(archive);
     archive_read_support_format_empty(archive);
-    return archive_read_open_filename(archive, path, BLOCK_BYTES) == ARCHIVE_OK ||
+    return archive_read_open_fd(archive, source->descriptor, BLOCK_BYTES) == ARCHIVE_OK ||
            fail_archive(source, error);
 }
 
@@ -201,8 +216,7 @@ lyre_read_result lyre_source_next(lyre_source *source, lyre_document *document, 
             source->documents += result == LYRE_READ_ROW;
             if (result != LYRE_READ_END)
                 return result;
-            archive_read_free(source->archive);
-            source->archive = NULL;
+            close_file(source);
         }
     } while ((result = open_next_file(source, error)) == LYRE_READ_ROW);
     if (result == LYRE_READ_FAILED || source->documents)

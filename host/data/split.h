@@ -1,5 +1,4 @@
-/* The seeded train, validation and test split: stratified by class, with near duplicates together.
- */
+/* The seeded split: stratified by class, with near duplicates together. */
 #ifndef LYRE_HOST_DATA_SPLIT_H
 #define LYRE_HOST_DATA_SPLIT_H
 

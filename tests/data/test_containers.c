@@ -3,6 +3,8 @@
 #include <archive_entry.h>
 #include <locale.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "tests/data/fixtures.h"
 
@@ -83,12 +85,37 @@ static void standard_input_is_known_by_its_contents(void **state) {
     assert_pipes("[Verse]\nhey, you\ntext\n", "-|-|[Verse]\nhey, you\ntext\n#");
 }
 
+/* The writer never stops by itself, so only the reader's closing of the pipe ends this. */
+static void an_endless_pipe_is_refused(void **state) {
+    (void)state;
+    int ends[2];
+    assert_int_equal(pipe(ends), 0);
+    pid_t writer = fork();
+    assert_true(writer >= 0);
+    if (writer == 0) {
+        close(ends[0]);
+        dprintf(ends[1], "tag,lyrics\npop,\"");
+        while (dprintf(ends[1], "%4000s\n", "la") > 0)
+            continue;
+        _exit(0);
+    }
+    close(ends[1]);
+    lyre_path path;
+    snprintf(path.text, sizeof path.text, "/dev/fd/%d", ends[0]);
+    alarm(60);
+    assert_refuses(path, "line 2: the field that starts here is over the limit");
+    alarm(0);
+    close(ends[0]);
+    assert_int_equal(waitpid(writer, NULL, 0), writer);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(compressed_files_are_read_whole_or_refused),
         cmocka_unit_test(a_zip_gives_its_songs_and_skips_the_rest),
         cmocka_unit_test(a_folder_is_read_in_name_order),
         cmocka_unit_test(standard_input_is_known_by_its_contents),
+        cmocka_unit_test(an_endless_pipe_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
