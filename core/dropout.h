@@ -1,8 +1,10 @@
 /* Dropout masks as a pure function of seed, step, site, row and element, shared by every back end.
  *
- * Each decision compares 16 random bits with a threshold. The comparison is bit-sliced: four
- * Philox4x32-7 calls give 16 words, word i holds bit i of 32 separate numbers, and one logic
- * operation a word compares all 32 at once. The result is a packed mask, with no unpacking. */
+ * Each decision compares a uniform 16-bit number with a threshold. The high byte is the element's
+ * own, and is compared bit-sliced: two Philox4x32-7 calls give 8 words, word i holds bit i of 32
+ * separate bytes, and one logic operation a word compares all 32. The low byte only settles ties,
+ * one decision in 256, so the 32 share it. That halves the generator's cost, keeps every rate
+ * exact, and correlates two decisions by at most 4e-5 at a rate of 0.1. */
 #ifndef LYRE_CORE_DROPOUT_H
 #define LYRE_CORE_DROPOUT_H
 
@@ -44,7 +46,8 @@ LYRE_ANY_DEVICE float lyre_dropout_scale(lyre_dropout dropout) {
     return 65536.0F / (float)(65536 - dropout.threshold);
 }
 
-/* Names a token independently of packing: its song's place in the global batch, and its position. */
+/* Names a token independently of packing: its song's place in the global batch, and its position.
+ */
 LYRE_ANY_DEVICE uint32_t lyre_row_key(uint32_t place, uint32_t position) {
     return place << 16 | position;
 }
@@ -79,20 +82,40 @@ LYRE_ANY_DEVICE uint32_t lyre_compare_slice(uint32_t at_least, uint32_t slice, u
     return (at_least & slice) | (threshold_clear & (at_least | slice));
 }
 
+/* One call gives the low bytes of a whole row. */
+LYRE_ANY_DEVICE uint32_t lyre_row_bits(lyre_dropout_draw draw, lyre_dropout dropout,
+                                       uint32_t row_key) {
+    lyre_philox counter = {row_key, dropout.site * 4 + 2, 0, draw.step};
+    return lyre_philox7(counter, draw.seed[0], draw.seed[1]).x;
+}
+
+/* A golden-ratio stride spreads a row's bytes evenly. */
+LYRE_ANY_DEVICE uint32_t lyre_low_byte(uint32_t row_bits, uint32_t word) {
+    return (row_bits + word * 0x9E3779B9U) >> 24;
+}
+
+/* lyre_keep_bits for a caller that draws many words of one row. */
+LYRE_ANY_DEVICE uint32_t lyre_keep_bits_in_row(lyre_dropout_draw draw, lyre_dropout dropout,
+                                               uint32_t row_key, uint32_t row_bits, uint32_t word) {
+    uint32_t high = dropout.threshold >> 8, low = dropout.threshold & 0xFFU;
+    uint32_t keep = lyre_low_byte(row_bits, word) >= low ? 0xFFFFFFFFU : 0;
+    LYRE_UNROLL
+    for (uint32_t call = 0; call < 2; call++) {
+        lyre_philox counter = {row_key, dropout.site * 4 + call, word, draw.step};
+        lyre_philox slices = lyre_philox7(counter, draw.seed[0], draw.seed[1]);
+        keep = lyre_compare_slice(keep, slices.x, high, 4 * call);
+        keep = lyre_compare_slice(keep, slices.y, high, 4 * call + 1);
+        keep = lyre_compare_slice(keep, slices.z, high, 4 * call + 2);
+        keep = lyre_compare_slice(keep, slices.w, high, 4 * call + 3);
+    }
+    return keep;
+}
+
 /* Bit j is set where element 32 * word + j of the row is kept. */
 LYRE_ANY_DEVICE uint32_t lyre_keep_bits(lyre_dropout_draw draw, lyre_dropout dropout,
                                         uint32_t row_key, uint32_t word) {
-    uint32_t keep = 0xFFFFFFFFU;
-    LYRE_UNROLL
-    for (uint32_t call = 0; call < 4; call++) {
-        lyre_philox counter = {row_key, dropout.site * 4 + call, word, draw.step};
-        lyre_philox slices = lyre_philox7(counter, draw.seed[0], draw.seed[1]);
-        keep = lyre_compare_slice(keep, slices.x, dropout.threshold, 4 * call);
-        keep = lyre_compare_slice(keep, slices.y, dropout.threshold, 4 * call + 1);
-        keep = lyre_compare_slice(keep, slices.z, dropout.threshold, 4 * call + 2);
-        keep = lyre_compare_slice(keep, slices.w, dropout.threshold, 4 * call + 3);
-    }
-    return keep;
+    return lyre_keep_bits_in_row(draw, dropout, row_key, lyre_row_bits(draw, dropout, row_key),
+                                 word);
 }
 
 #endif

@@ -23,9 +23,9 @@ enum { LYRE_MAX_HIDDEN = 1024, LYRE_MAX_HEADS = 16 };
  * can be replayed. */
 typedef struct {
     lyre_dropout_draw draw;
-    float loss_weight;     /* 1 / songs in the global batch */
+    float loss_weight; /* 1 / songs in the global batch */
     float learning_rate;
-    int32_t distinct_ids;  /* entries of lyre_batch.id_starts, less one */
+    int32_t distinct_ids; /* entries of lyre_batch.id_starts, less one */
 } lyre_step_inputs;
 
 typedef struct {

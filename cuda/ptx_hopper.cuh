@@ -178,10 +178,10 @@ __device__ __forceinline__ void tile_load_multicast(uint32_t to, const CUtensorM
 // Stores a box in the background, leaving out what lies outside the tensor.
 __device__ __forceinline__ void tile_store(const CUtensorMap *map, int column, int row,
                                            uint32_t from) {
-    asm volatile("cp.async.bulk.tensor.2d.global.shared::cta.bulk_group [%0, {%1, %2}], [%3];" ::"l"(
-                     map),
-                 "r"(column), "r"(row), "r"(from)
-                 : "memory");
+    asm volatile(
+        "cp.async.bulk.tensor.2d.global.shared::cta.bulk_group [%0, {%1, %2}], [%3];" ::"l"(map),
+        "r"(column), "r"(row), "r"(from)
+        : "memory");
 }
 
 __device__ __forceinline__ void tile_store_commit() {

@@ -102,7 +102,8 @@ Variants default_variants(bool hopper) {
     Variants chosen{};
     chosen.attention = hopper ? AttentionKernel::wgmma : AttentionKernel::mma;
     chosen.forward_rows = chosen.query_rows = chosen.key_rows = 64;
-    chosen.gelu_forward = chosen.gelu_backward = hopper ? GeluKernel::fused : GeluKernel::separate;
+    chosen.gelu_forward = hopper ? GeluKernel::fused : GeluKernel::separate;
+    chosen.gelu_backward = hopper ? GeluKernel::fused_pair : GeluKernel::separate;
     chosen.graphs = chosen.side_stream = chosen.tune = chosen.fallback = true;
     return chosen;
 }

@@ -29,7 +29,7 @@ struct AttentionSaved {
           key_words(words_for(op.batch.max_length)) {}
 
     __device__ uint32_t *keep_word(const lyre_attention &op, int word, int row) const {
-        return keep + (size_t{blockIdx.y} * key_words + word) * op.batch.rows + row;
+        return keep + ((blockIdx.y * key_words + word) * op.batch.rows + row);
     }
 };
 
@@ -157,18 +157,28 @@ struct AttentionBlock {
         load<step>(streamed(stage, which), source, part, from, stage);
     }
 
+    __device__ static void commit_copies() {
+        if constexpr (Engine::loader == Loader::async_copies)
+            copy_async_commit();
+    }
+    template <int Pending>
+    __device__ static void await_copies() {
+        if constexpr (Engine::loader == Loader::async_copies)
+            copy_async_wait<Pending>();
+    }
+
     // Starts the first stages behind the caller's loads of its own tiles, and waits for the latter.
     template <class Load>
     __device__ void start_stream(Load load_stage) const {
         if constexpr (stages > 1) {
-            copy_async_commit();
+            commit_copies();
 #pragma unroll
             for (int stage = 0; stage < stages - 1; stage++) {
                 if (stage * step < length)
                     load_stage(stage, stage * step);
-                copy_async_commit();
+                commit_copies();
             }
-            copy_async_wait<stages - 1>();
+            await_copies<stages - 1>();
         }
         __syncthreads();
         if constexpr (uses_copy_engine)
@@ -181,14 +191,12 @@ struct AttentionBlock {
         int stage = 0, free_stage = stages - 1, parity = 0;
 #pragma unroll 1
         for (int from = 0; from < length; from += step) {
-            if constexpr (stages > 1)
-                copy_async_wait<stages - 2>();
+            await_copies<stages - 2>();
             __syncthreads();
             if (int ahead = from + (stages - 1) * step; ahead < length)
                 load_stage(free_stage, ahead);
-            if constexpr (stages > 1)
-                copy_async_commit();
-            else
+            commit_copies();
+            if constexpr (stages == 1)
                 __syncthreads();
             if constexpr (uses_copy_engine)
                 mbarrier_wait(barrier(stage), parity);

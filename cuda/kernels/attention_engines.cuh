@@ -119,7 +119,7 @@ struct MmaEngine : TensorCores<Head>, Synchronous {
 struct WgmmaEngine : TensorCores<panel_columns> {
     static constexpr bool compiled = LYRE_HAS_SM90A;
     static constexpr Loader loader = Loader::copy_engine;
-    static constexpr int stages = 3;
+    static constexpr int stages = 2;
 
     // A descriptor, not registers: ptxas 13.0 reuses the registers of a fragment that only wgmma
     // reads for other values, although the next turn of the loop still needs it.

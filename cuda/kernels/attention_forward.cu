@@ -9,32 +9,46 @@ namespace {
 
 template <class Block>
 struct RunningSoftmax {
-    float maximum[2] = {-INFINITY, -INFINITY}; // in exp2's units
-    float sum[2] = {0, 0};                     // of this lane's columns alone
+    // Any reference near a row's maximum gives the same softmax. It may lag by this much, in
+    // exp2's units, so that after the first step the sums are seldom rescaled.
+    static constexpr float slack = 6;
+    float reference[2] = {-INFINITY, -INFINITY};
+    float sum[2] = {0, 0}; // of this lane's columns alone
 
-    // Turns scores into weights relative to the new maximum, and rescales what came before.
+    __device__ void raise_reference(int half, float top, typename Block::Sums &out) {
+        top = fmaxf(top, __shfl_xor_sync(~0U, top, 1));
+        top = fmaxf(top, __shfl_xor_sync(~0U, top, 2));
+        // A row that need not move stays, so that no row's bits depend on its neighbours.
+        if (top <= reference[half] + slack)
+            top = reference[half];
+        float shrink = fast_exp2(reference[half] - top);
+        reference[half] = top;
+        sum[half] *= shrink;
+#pragma unroll
+        for (int e = 0; e < Block::head / 4; e++)
+            out[e / 2][2 * half + e % 2] *= shrink;
+    }
+
+    // Turns scores into weights relative to the reference.
     __device__ void add(typename Block::Scores &s, typename Block::Sums &out) {
+        float top[2];
 #pragma unroll
         for (int half = 0; half < 2; half++) {
-            float top = fmaxf(s[0][2 * half], s[0][2 * half + 1]);
+            top[half] = fmaxf(s[0][2 * half], s[0][2 * half + 1]);
 #pragma unroll
             for (int n = 1; n < Block::step / 8; n++)
-                top = fmaxf(top, fmaxf(s[n][2 * half], s[n][2 * half + 1]));
-            top = fmaxf(top, __shfl_xor_sync(~0U, top, 1));
-            top = fmaxf(top, __shfl_xor_sync(~0U, top, 2));
-            top = fmaxf(top * Block::exponent_scale, maximum[half]);
-            float shrink = fast_exp2(maximum[half] - top);
-            maximum[half] = top;
-            sum[half] *= shrink;
+                top[half] = fmaxf(top[half], fmaxf(s[n][2 * half], s[n][2 * half + 1]));
+            top[half] *= Block::exponent_scale;
+        }
+        if (__any_sync(~0U, top[0] > reference[0] + slack || top[1] > reference[1] + slack)) {
+            raise_reference(0, top[0], out);
+            raise_reference(1, top[1], out);
+        }
 #pragma unroll
-            for (int e = 0; e < Block::step / 4; e++) {
-                float &score = s[e / 2][2 * half + e % 2];
-                score = fast_exp2(fmaf(score, Block::exponent_scale, -top));
-                sum[half] += score;
-            }
-#pragma unroll
-            for (int e = 0; e < Block::head / 4; e++)
-                out[e / 2][2 * half + e % 2] *= shrink;
+        for (int e = 0; e < Block::step / 2; e++) {
+            float &score = s[e / 4][e % 4];
+            score = fast_exp2(fmaf(score, Block::exponent_scale, -reference[e % 4 / 2]));
+            sum[e % 4 / 2] += score;
         }
     }
 };
@@ -57,6 +71,9 @@ __device__ __forceinline__ void attend(const lyre_attention &op, const Attention
     block.load_own(block.own(0), qkv, 0);
     const lyre_dropout_draw draw = Dropout ? op.batch.inputs->draw : lyre_dropout_draw{};
     const uint32_t row_key = op.batch.song_keys[block.song] + block.keep_row();
+    // The shuffle changes nothing, but stops ptxas from drawing these again at every step.
+    const uint32_t row_bits =
+        Dropout ? __shfl_sync(~0U, lyre_row_bits(draw, op.dropout, row_key), block.t % 2, 4) : 0;
     block.start_stream(load_keys);
 
     const auto queries = Engine::operand(block.own(0), block.warp);
@@ -68,7 +85,8 @@ __device__ __forceinline__ void attend(const lyre_attention &op, const Attention
         uint32_t keep = 0;
         if constexpr (Dropout) { // drawn while the product runs
             int word = block.keep_word(from);
-            keep = lyre_keep_bits(draw, op.dropout, row_key, lyre_attention_word(blockIdx.y, word));
+            keep = lyre_keep_bits_in_row(draw, op.dropout, row_key, row_bits,
+                                         lyre_attention_word(blockIdx.y, word));
             if (block.keep_row() < block.length)
                 *saved.keep_word(op, word, block.start + block.keep_row()) = keep;
         }
@@ -89,15 +107,15 @@ __device__ __forceinline__ void attend(const lyre_attention &op, const Attention
         scale[half] = lyre_dropout_scale(op.dropout) * fast_reciprocal(sum);
         if (saved.log_sums && block.t == 0 && block.row(half) < block.length)
             saved.log_sums[blockIdx.y * op.batch.rows + block.start + block.row(half)] =
-                softmax.maximum[half] + log2f(sum);
+                softmax.reference[half] + log2f(sum);
     }
     block.store(out, scale[0], scale[1], 0, op.out, 1, 0);
 }
 
-// With wgmma, sixteen warps a multiprocessor hide each other's softmax behind their products.
+// With wgmma, twenty warps a multiprocessor hide each other's softmax behind their products.
 template <class Engine, int Warps, bool Dropout>
 __global__ void __launch_bounds__(32 * Warps,
-                                  (Engine::loader == Loader::copy_engine ? 16 : 12) / Warps)
+                                  (Engine::loader == Loader::copy_engine ? 20 : 8) / Warps)
     attention_forward_kernel(const lyre_attention op, const AttentionSaved saved,
                              const __grid_constant__ TileSource qkv) {
     if constexpr (Engine::compiled)
@@ -122,6 +140,8 @@ size_t attention_saved_bytes(Context &, int rows, int heads, int max_length) {
 void attention_forward(Context &context, const lyre_attention &op) {
     if (op.dropout.threshold && !op.saved)
         return context.fail("attention_forward", "dropout needs memory to keep its masks in");
+    if (attention_saved_bytes(context, op.batch.rows, op.heads, op.batch.max_length) >> 34)
+        return context.fail("attention_forward", "the masks pass 16 GiB; use smaller batches");
     choose_attention_shape(context, op, context.variants.forward_rows,
                            [&](auto shape) { launch_forward(context, op, shape); });
 }

@@ -32,13 +32,14 @@ static void philox_gives_the_published_answers(void **state) {
 
 /* The 16-bit number of one element, gathered bit by bit. */
 static uint32_t number_of(uint32_t site, uint32_t row_key, uint32_t word, int element) {
-    uint32_t number = 0;
-    for (uint32_t call = 0; call < 4; call++) {
+    uint32_t number =
+        lyre_low_byte(lyre_row_bits(some_draw, (lyre_dropout){site, 0}, row_key), word);
+    for (uint32_t call = 0; call < 2; call++) {
         lyre_philox counter = {row_key, site * 4 + call, word, some_draw.step};
         lyre_philox bits = lyre_philox7(counter, some_draw.seed[0], some_draw.seed[1]);
         uint32_t slices[] = {bits.x, bits.y, bits.z, bits.w};
         for (uint32_t i = 0; i < 4; i++)
-            number |= (slices[i] >> element & 1) << (4 * call + i);
+            number |= (slices[i] >> element & 1) << (8 + 4 * call + i);
     }
     return number;
 }
@@ -95,6 +96,19 @@ static void every_bit_of_a_word_is_kept_at_the_rate(void **state) {
     }
 }
 
+/* Below 256 only the low byte can drop an element, so this sees its distribution alone. */
+static void thresholds_between_multiples_of_256_are_exact(void **state) {
+    (void)state;
+    enum { MANY_ROWS = 40000 };
+    for (uint32_t threshold = 32; threshold < 256; threshold += 64) {
+        int dropped = 0;
+        for (uint32_t word = 0; word < MANY_ROWS * 4; word++)
+            dropped += __builtin_popcount(
+                ~lyre_keep_bits(some_draw, (lyre_dropout){1, threshold}, word / 4, word % 4));
+        assert_binomial(dropped, MANY_ROWS * 4 * 32, threshold / 65536.0);
+    }
+}
+
 /* From one element to another. */
 typedef struct {
     uint32_t seed[2], step, site, row_key, word, bit;
@@ -102,8 +116,8 @@ typedef struct {
 
 /* Each element is in one pair at most, so that the pairs are independent trials. */
 static void assert_independent(move to) {
-    lyre_dropout here = lyre_dropout_at(1, 0.25F);
-    lyre_dropout there = lyre_dropout_at(1 + to.site, 0.25F);
+    lyre_dropout here = lyre_dropout_at(1, 0.1F);
+    lyre_dropout there = lyre_dropout_at(1 + to.site, 0.1F);
     lyre_dropout_draw other_draw = {
         {some_draw.seed[0] + to.seed[0], some_draw.seed[1] + to.seed[1]}, some_draw.step + to.step};
     uint32_t paired = to.bit ? ~0U / ((1U << to.bit) + 1) : ~0U; /* 0x55555555, 0x33333333, ... */
@@ -115,7 +129,7 @@ static void assert_independent(move to) {
             both_dropped += __builtin_popcount(~first & ~(second >> to.bit) & paired);
         }
     }
-    assert_binomial(both_dropped, to.bit ? ELEMENTS / 2.0 : ELEMENTS, 0.25 * 0.25);
+    assert_binomial(both_dropped, to.bit ? ELEMENTS / 2.0 : ELEMENTS, 0.1 * 0.1);
 }
 
 static void masks_are_independent_across_seeds_steps_and_sites(void **state) {
@@ -142,6 +156,7 @@ int main(void) {
         cmocka_unit_test(the_sliced_comparison_equals_a_plain_one),
         cmocka_unit_test(rates_round_to_the_nearest_threshold),
         cmocka_unit_test(every_bit_of_a_word_is_kept_at_the_rate),
+        cmocka_unit_test(thresholds_between_multiples_of_256_are_exact),
         cmocka_unit_test(masks_are_independent_across_seeds_steps_and_sites),
         cmocka_unit_test(masks_are_independent_across_rows_heads_and_neighbours),
     };

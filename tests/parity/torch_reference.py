@@ -37,10 +37,11 @@ def dropout_numbers(values, seed, step, site):
     row_keys = count(songs, -1, 1, 1, 1) << 16 | count(positions, -1, 1)
     words = count(heads, -1, 1, 1) << 16 | count((columns + 31) // 32, -1)
     row_keys, words = torch.broadcast_tensors(row_keys, words)
-    numbers = 0
-    for call in range(4):
+    row_bits = philox7(row_keys, 4 * site + 2, 0 * words, step, seed)[0]
+    numbers = ((row_bits + words * 0x9E3779B9 & LOW_WORD) >> 24).unsqueeze(-1)
+    for call in range(2):
         for index, bits in enumerate(philox7(row_keys, 4 * site + call, words, step, seed)):
-            numbers = numbers | (bits.unsqueeze(-1) >> count(32, -1) & 1) << (4 * call + index)
+            numbers = numbers | (bits.unsqueeze(-1) >> count(32, -1) & 1) << (8 + 4 * call + index)
     return numbers.flatten(-2)[..., :columns].reshape(values.shape)
 
 
