@@ -1,5 +1,4 @@
-# liblyre_cudnn.so, which lyre_cuda loads only for attention=cudnn. It needs cuDNN 9 and the headers
-# of cudnn-frontend: `pip install --no-deps --target DIR nvidia-cudnn-frontend` and -DLYRE_CUDNN_ROOT=DIR.
+# liblyre_cudnn.so, which lyre_cuda loads only for attention=cudnn. docs/cudnn.md says what it needs.
 set(LYRE_CUDNN_ROOT "" CACHE STRING "More folders that hold cuDNN's or cudnn-frontend's include/")
 set(hints ${LYRE_CUDNN_ROOT} ${CUDAToolkit_INCLUDE_DIRS} ${CUDAToolkit_LIBRARY_DIR})
 find_path(CUDNN_INCLUDE_DIR cudnn_graph.h HINTS ${hints} PATH_SUFFIXES include)
@@ -12,7 +11,17 @@ elseif(NOT CUDNN_FRONTEND_INCLUDE_DIR)
   message(STATUS "cuDNN attention: off, found no cudnn_frontend.h (see LYRE_CUDNN_ROOT)")
   return()
 endif()
-message(STATUS "cuDNN attention: ${CUDNN_LIBRARY}, frontend in ${CUDNN_FRONTEND_INCLUDE_DIR}")
+# An older one would not compile, and must not cost the rest of the build.
+file(STRINGS ${CUDNN_FRONTEND_INCLUDE_DIR}/cudnn_frontend_version.h numbers
+     REGEX "^#define CUDNN_FRONTEND_(MAJOR|MINOR)_VERSION")
+string(REGEX REPLACE "^[^;]* ([0-9]+);.* ([0-9]+)$" "\\1.\\2" frontend_version "${numbers}")
+if(NOT frontend_version VERSION_GREATER_EQUAL 1.35)
+  message(STATUS "cuDNN attention: off, cudnn-frontend ${frontend_version} in "
+                 "${CUDNN_FRONTEND_INCLUDE_DIR} is older than 1.35 (see LYRE_CUDNN_ROOT)")
+  unset(CUDNN_FRONTEND_INCLUDE_DIR CACHE)
+  return()
+endif()
+message(STATUS "cuDNN attention: ${CUDNN_LIBRARY}, frontend ${frontend_version}")
 
 add_library(lyre_cudnn MODULE cudnn_plans.cpp)
 target_include_directories(lyre_cudnn SYSTEM PRIVATE ${CUDNN_FRONTEND_INCLUDE_DIR}

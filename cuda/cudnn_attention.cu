@@ -124,6 +124,11 @@ bool CudnnAttention::open() {
     return planner != nullptr;
 }
 
+void CudnnAttention::close() {
+    plans.clear();
+    planner.reset();
+}
+
 bool CudnnAttention::forward(const lyre_attention &op) {
     cudnn::Plan *plan = plan_for(op);
     if (plan)

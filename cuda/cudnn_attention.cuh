@@ -18,6 +18,8 @@ class CudnnAttention {
 
     // Loads cuDNN if the variants ask for it. Returns false where they do and it cannot serve.
     bool open();
+    // Comes after the recordings are dropped, and before the stream is destroyed.
+    void close();
     // They return false, having done nothing, where Lyre's kernels are to run. A backward always
     // goes the way of its forward.
     bool forward(const lyre_attention &op);

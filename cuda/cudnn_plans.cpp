@@ -54,7 +54,8 @@ class GraphWriter {
         : graph(empty), shape(for_shape), method(by_method) {
         graph.set_io_data_type(fe::DataType_t::BFLOAT16)
             .set_intermediate_data_type(fe::DataType_t::FLOAT)
-            .set_compute_data_type(fe::DataType_t::FLOAT);
+            .set_compute_data_type(fe::DataType_t::FLOAT)
+            .set_cuda_graph_retention(fe::CudaGraphRetention_t::NONE); // plans outlive recordings
     }
 
     void write_forward() {

@@ -1,6 +1,6 @@
 // What liblyre_cudnn.so offers: cuDNN's fused attention over packed bfloat16 songs. It is a library
-// of its own so that the back end loads without cuDNN. The caller owns all device memory, and
-// drops every plan before the planner that made it.
+// of its own so that the back end loads without cuDNN. The caller owns all device memory. It
+// destroys CUDA graphs before the plans they run, those before the planner, and its stream last.
 #pragma once
 
 #include <cstdint>

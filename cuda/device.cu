@@ -119,12 +119,13 @@ Device::Device()
 }
 
 Device::~Device() {
-    for (cudaStream_t each : {stream, side_stream}) {
-        if (!each)
-            continue;
-        LYRE_CHECK(*this, cudaStreamSynchronize(each));
-        LYRE_CHECK(*this, cudaStreamDestroy(each));
-    }
+    if (side_stream)
+        synchronize();
+    parts.recordings.forget();
+    parts.cudnn.close();
+    for (cudaStream_t each : {stream, side_stream})
+        if (each)
+            LYRE_CHECK(*this, cudaStreamDestroy(each));
     for (cudaEvent_t each : {forked, joined})
         if (each)
             LYRE_CHECK(*this, cudaEventDestroy(each));

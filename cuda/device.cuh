@@ -17,7 +17,7 @@ struct Device : Context {
     struct Parts {
         Memory memory;
         Products products;
-        CudnnAttention cudnn; // outlives the recordings, which run its kernels
+        CudnnAttention cudnn;
         Recordings recordings;
         Transfers transfers;
         Profiler profiler;

@@ -47,6 +47,14 @@ emulated_test(backend_emulated_sm90 sm_90 test_backend ${any_card}
               --variants=gelu_forward=fused_pair,gelu_backward=fused_pair)
 emulated_test(backend_emulated_sm86 sm_86 test_backend) # a consumer card's shared memory
 emulated_test(backend_emulated_sm75_fp32 sm_75 test_backend)
+# The emulator has no cuDNN.
+emulated_test(cudnn_gives_way sm_90 test_backend --variants=attention=cudnn attention/64_heads)
+set_tests_properties(cudnn_gives_way PROPERTIES PASS_REGULAR_EXPRESSION
+                     "Using Lyre's attention kernels: this build has no cuDNN.*1 passed, 0 failed")
+emulated_test(cudnn_without_fallback sm_90 test_backend --variants=attention=cudnn,fallback=off
+              attention/64_heads)
+set_tests_properties(cudnn_without_fallback PROPERTIES PASS_REGULAR_EXPRESSION
+                     "FAILED .*attention by cuDNN: this build has no cuDNN")
 emulated_test(steps_emulated sm_90 test_steps)
 emulated_test(self_check_emulated sm_90 lyre doctor)
 set_tests_properties(self_check_emulated PROPERTIES PASS_REGULAR_EXPRESSION "self-check passed")
