@@ -30,6 +30,7 @@ typedef struct {
 } lyre_profile_entry;
 
 typedef struct lyre_device lyre_device;
+typedef struct lyre_svr_backend lyre_svr_backend;
 
 typedef struct {
     void (*close)(lyre_device *);
@@ -91,6 +92,8 @@ typedef struct {
     void (*classifier_backward)(lyre_device *, const lyre_classifier *);
     void (*cross_entropy)(lyre_device *, const lyre_cross_entropy *);
     void (*adamw)(lyre_device *, const lyre_adamw *);
+
+    const lyre_svr_backend *svr; /* core/svr_operations.h */
 } lyre_backend;
 
 /* A back end's own state begins with this. */

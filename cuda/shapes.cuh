@@ -5,6 +5,7 @@
 #include <string>
 
 #include "cuda/context.cuh"
+#include "cuda/kernels/svr.cuh"
 
 namespace lyre {
 
@@ -63,6 +64,10 @@ inline std::string shape_of(const lyre_cross_entropy &op) {
 
 inline std::string shape_of(const lyre_adamw &op) {
     return shape_of(op.count);
+}
+
+inline std::string shape_of(const lyre_svr_problem &op) {
+    return dimensions({op.rows, op.columns});
 }
 
 } // namespace lyre

@@ -164,12 +164,28 @@ void fill_operations(lyre_backend &table) {
     LYRE_OPERATION(adamw);
 }
 
+#define LYRE_SVR_OPERATION(name)                                                                   \
+    table.name = [](lyre_device *base, auto *op) {                                                 \
+        queue(base, "svr_" #name, *op, [&](Device &device) { svr_##name(device, *op); });          \
+    }
+
+lyre_svr_backend make_svr_table() {
+    lyre_svr_backend table{};
+    LYRE_SVR_OPERATION(centre);
+    LYRE_SVR_OPERATION(gram);
+    LYRE_SVR_OPERATION(factor);
+    LYRE_SVR_OPERATION(iterate);
+    return table;
+}
+
 lyre_backend make_table() {
+    static const lyre_svr_backend svr = make_svr_table();
     lyre_backend table{};
     fill_memory_entries(table);
     fill_transfer_entries(table);
     fill_control_entries(table);
     fill_operations(table);
+    table.svr = &svr;
     return table;
 }
 

@@ -1,4 +1,5 @@
-foreach(folder support core tokenizer checkpoints data emulator backend cuda cpu model train cli)
+foreach(folder support core tokenizer checkpoints data emulator backend cuda cpu model classic
+               train cli)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})
   endif()

@@ -86,17 +86,31 @@ def runtime(job: Job) -> None:
     job.run(job.node.program("test_cuda_device"))
 
 
-def parity(job: Job) -> None:
-    """Logits, gradients and losses against PyTorch on the same device."""
-    job.node.program("model_probe")
+def run_parity_tests(job: Job, file: str, *options: str) -> None:
     job.run(
         *(*python_module("pytest"), "-q", "-s", "--tb=short", "-p", "no:cacheprovider"),
-        *("--basetemp", job.folder / "pytest", BUNDLE / "tests" / "parity" / "test_model.py"),
+        *("--basetemp", job.folder / "pytest", BUNDLE / "tests" / "parity" / file, *options),
         PYTEST_DISABLE_PLUGIN_AUTOLOAD=1,
         LYRE_BUILD_DIR=job.node.root,
         LYRE_TEST_DEVICE=job.node.device,
         LYRE_TEST_VARIANTS=job.node.kernels,
     )
+
+
+def parity(job: Job) -> None:
+    """Logits, gradients and losses against PyTorch on the same device."""
+    job.node.program("model_probe")
+    run_parity_tests(job, "test_model.py")
+
+
+def svr(job: Job) -> None:
+    """The solver on awkward problems, and against scikit-learn."""
+    with job.part("awkward problems"):
+        job.run(job.node.program("test_svr"), job.node.device)
+    with job.part("scikit-learn"):
+        job.node.program("svr_probe")
+        options = ["-k", "not full_size"] if job.node.scale.tiny_model else []
+        run_parity_tests(job, "test_svr.py", *options)
 
 
 def repeat(job: Job) -> None:

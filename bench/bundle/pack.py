@@ -30,7 +30,9 @@ PROGRAMS = [
     "test_backend_cpu",
     "test_cuda_device",
     "test_steps",
+    "test_svr",
     "model_probe",
+    "svr_probe",
 ]
 SOURCES = ["bench/**/*.py", "tests/parity/*.py", "examples/song*", "genre.cfg", "pyproject.toml"]
 MODELS = {

@@ -10,7 +10,7 @@ from bench.bundle import summary
 from bench.bundle.job import Job, Results
 
 FORMAT_VERSION = 1
-OWN_TABLES = ["bench", "sweep"]  # stages whose logs are tables already
+OWN_TABLES = ["bench", "svr", "sweep"]  # stages whose logs are tables already
 TAIL_CHARACTERS = 5000  # shared among the stages that failed
 
 

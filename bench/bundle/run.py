@@ -47,6 +47,7 @@ def make_stages(peers: Peers) -> list[Stage]:
         Stage("race", "peers", 110, peers.measure),
         Stage("bench", "speed", 50, timings.bench),
         Stage("predict", "speed", 50, timings.predict),
+        Stage("svr", "speed", 60, timings.svr),
         Stage("sweep", "tuning", 110, timings.sweep),
         Stage("ncu", "tuning", 90, counters.counters),
     ]

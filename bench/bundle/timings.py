@@ -5,7 +5,7 @@ import shutil
 import time
 from pathlib import Path
 
-from bench.bundle import programs
+from bench.bundle import checks, programs
 from bench.bundle.job import Job, Results, StageError, StageSkipped
 
 
@@ -83,6 +83,12 @@ def bench(job: Job) -> None:
     """The ceilings, each kernel beside its floor, and where one step's time goes."""
     parts = ["ceilings", "training", "inference", "kernels", "profile"]
     job.results |= run_bench(job, *(word for part in parts for word in ("--part", part)))
+
+
+def svr(job: Job) -> None:
+    """The solver's time, whole and by operation, and then whether its answers are right."""
+    job.results["problems"] = run_bench(job, "--part", "svr").get("svr", [])
+    checks.svr(job)
 
 
 def sweep(job: Job) -> None:

@@ -1,1 +1,2 @@
-lyre_library(lyre_bench lyre_cases lyre_device lyre_model lyre_checkpoints PkgConfig::jansson)
+lyre_library(lyre_bench lyre_cases lyre_classic lyre_device lyre_model lyre_checkpoints
+             PkgConfig::jansson)

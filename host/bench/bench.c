@@ -2,6 +2,7 @@
 
 #include "host/bench/report.h"
 #include "host/bench/session.h"
+#include "host/bench/svr.h"
 
 typedef struct {
     lyre_bench_session session;
@@ -50,12 +51,20 @@ static bool measure_part(benchmark *b, lyre_bench_part part, lyre_error *error) 
     return ok;
 }
 
+static bool needs_songs(const lyre_bench_options *options) {
+    for (lyre_bench_part part = LYRE_BENCH_TRAINING; part <= LYRE_BENCH_PROFILE; part++) {
+        if (options->parts[part])
+            return true;
+    }
+    return false;
+}
+
 static bool measure_batch_size(benchmark *b, int batch_size, json_t *report, lyre_error *error) {
     const lyre_bench_options *options = b->session.options;
     bool ok = lyre_workload_make(&b->workload, options, batch_size, error);
     b->batch = ok ? lyre_report_batch(report, &b->workload, error) : NULL;
     ok = b->batch != NULL;
-    for (lyre_bench_part part = LYRE_BENCH_TRAINING; ok && part < LYRE_BENCH_PART_COUNT; part++)
+    for (lyre_bench_part part = LYRE_BENCH_TRAINING; ok && part <= LYRE_BENCH_PROFILE; part++)
         ok = !options->parts[part] || measure_part(b, part, error);
     lyre_workload_free(&b->workload);
     return ok;
@@ -74,9 +83,11 @@ bool lyre_bench_run(const lyre_bench_options *options, json_t *report, lyre_erro
     if (ok && options->parts[LYRE_BENCH_CEILINGS])
         ok = lyre_measure_ceilings(device, &b.ceilings, error) &&
              lyre_report_ceilings(report, b.ceilings, error);
+    if (ok && options->parts[LYRE_BENCH_SVR])
+        ok = lyre_bench_svr(device, options->shape, report, error);
     lyre_session_close(&b.session, device, false);
 
-    for (int i = 0; ok && i < size_count; i++)
+    for (int i = 0; ok && needs_songs(options) && i < size_count; i++)
         ok = measure_batch_size(&b, sizes[i], report, error);
     lyre_session_free(&b.session);
     return ok;

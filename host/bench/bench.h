@@ -12,13 +12,14 @@ enum { LYRE_BENCH_MAX_BATCH_SIZES = 8, LYRE_BENCH_MAX_TOKENS = 512 };
 #define LYRE_BENCH_SHAPES "distilbert|minilm|tiny"
 typedef enum { LYRE_SHAPE_DISTILBERT, LYRE_SHAPE_MINILM, LYRE_SHAPE_TINY } lyre_bench_shape;
 
-#define LYRE_BENCH_PARTS "ceilings|training|inference|kernels|profile"
+#define LYRE_BENCH_PARTS "ceilings|training|inference|kernels|profile|svr"
 typedef enum {
     LYRE_BENCH_CEILINGS,
     LYRE_BENCH_TRAINING,
     LYRE_BENCH_INFERENCE,
     LYRE_BENCH_KERNELS,
     LYRE_BENCH_PROFILE, /* every operation of a real step, run one at a time */
+    LYRE_BENCH_SVR,
     LYRE_BENCH_PART_COUNT
 } lyre_bench_part;
 

@@ -151,6 +151,13 @@ __attribute__((format(printf, 3, 4))) static void record(cpu_state *cpu, double 
             record(cpu, lyre_seconds() - start, #name __VA_ARGS__);                                \
     }
 OPERATIONS(DEFINE_CALL)
+DEFINE_CALL(svr_centre, lyre_svr_problem, "")
+DEFINE_CALL(svr_gram, lyre_svr_problem, "")
+DEFINE_CALL(svr_factor, lyre_svr_problem, "")
+DEFINE_CALL(svr_iterate, lyre_svr_problem, "")
+
+static const lyre_svr_backend svr_backend = {
+    .centre = svr_centre, .gram = svr_gram, .factor = svr_factor, .iterate = svr_iterate};
 
 #define TABLE_ENTRY(name, ...) .name = (name),
 const lyre_backend lyre_cpu_backend = {.close = close_device,
@@ -172,4 +179,5 @@ const lyre_backend lyre_cpu_backend = {.close = close_device,
                                        .profile_end = profile_end,
                                        .attention_saved_bytes = attention_saved_bytes,
                                        .round = round_floats,
+                                       .svr = &svr_backend,
                                        OPERATIONS(TABLE_ENTRY)};

@@ -3,6 +3,7 @@
 #define LYRE_HOST_CPU_STATE_H
 
 #include "core/backend.h"
+#include "core/svr_operations.h"
 
 /* The instruction sets that every kernel is compiled for. Each includes those before it. */
 typedef enum { CPU_BASELINE, CPU_AVX2, CPU_AVX512, CPU_VECTOR_SETS } cpu_vectors;
@@ -67,5 +68,9 @@ void lyre_cpu_classifier_forward(cpu_state *cpu, const lyre_classifier *op);
 void lyre_cpu_classifier_backward(cpu_state *cpu, const lyre_classifier *op);
 void lyre_cpu_cross_entropy(cpu_state *cpu, const lyre_cross_entropy *op);
 void lyre_cpu_adamw(cpu_state *cpu, const lyre_adamw *op);
+void lyre_cpu_svr_centre(cpu_state *cpu, const lyre_svr_problem *op);
+void lyre_cpu_svr_gram(cpu_state *cpu, const lyre_svr_problem *op);
+void lyre_cpu_svr_factor(cpu_state *cpu, const lyre_svr_problem *op);
+void lyre_cpu_svr_iterate(cpu_state *cpu, const lyre_svr_problem *op);
 
 #endif

@@ -54,6 +54,11 @@ static void a_whole_report_is_consistent(void **state) {
     assert_ok(lyre_bench_run(&options, report, &error), error);
     assert_true(number(json_object_get(report, "ceilings"), "gemm_tflops") > 0);
 
+    json_t *svr = json_array_get(json_object_get(report, "svr"), 0);
+    assert_true(json_is_true(json_object_get(svr, "converged")));
+    assert_true(number(svr, "seconds") > number(svr, "prepare_seconds"));
+    assert_int_equal(number(row_named(json_object_get(svr, "phases"), "svr_gram"), "calls"), 1);
+
     json_t *batch = first_batch(report);
     json_t *training = json_object_get(batch, "training");
     assert_float_equal(number(training, "tokens_per_second") * number(training, "seconds"), 64,

@@ -1,0 +1,1 @@
+lyre_library(lyre_classic lyre_core)
