@@ -1,6 +1,5 @@
 // The lower triangle of X'X, for X[rows, stride]. A block owns a 64 x 64 tile over one slice of the
-// rows, and a thread 4 x 4 of it. cuBLASLt would compute both triangles, sum every row in float,
-// and take longer to start than the whole fit.
+// rows, and a thread 4 x 4 of it. cuBLASLt would compute both triangles, and sum all in float.
 #include <algorithm>
 
 #include "cuda/kernels/svr.cuh"
