@@ -125,7 +125,7 @@ __device__ __forceinline__ void mbarrier_init(uint32_t barrier, int arrivals) {
                  : "memory");
 }
 
-// Publishes initialised mbarriers to the cluster and the copy engine; a barrier must follow.
+// Publishes initialised mbarriers. Other threads may use them after a barrier.
 __device__ __forceinline__ void mbarrier_init_fence() {
     asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory");
 }

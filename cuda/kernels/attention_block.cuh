@@ -127,6 +127,7 @@ struct AttentionBlock {
                     mbarrier_init(barrier(stage), 2);
                 mbarrier_init(barrier(own_barrier), own_loads);
                 mbarrier_init_fence();
+                fence_async_proxy();
             }
     }
 
@@ -157,13 +158,14 @@ struct AttentionBlock {
         load<step>(streamed(stage, which), source, part, from, stage);
     }
 
+    // Also beside the copy engine, since the key kernel's notes always come by cp.async.
     __device__ static void commit_copies() {
-        if constexpr (Engine::loader == Loader::async_copies)
+        if constexpr (Engine::loader != Loader::plain)
             copy_async_commit();
     }
     template <int Pending>
     __device__ static void await_copies() {
-        if constexpr (Engine::loader == Loader::async_copies)
+        if constexpr (Engine::loader != Loader::plain)
             copy_async_wait<Pending>();
     }
 

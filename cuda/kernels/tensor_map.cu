@@ -10,8 +10,13 @@ namespace {
 // Found at run time, so that the library loads where there is no driver.
 PFN_cuTensorMapEncodeTiled_v12000 find_map_encoder(Context &context) {
     void *function = nullptr;
-    LYRE_CHECK(context, cudaGetDriverEntryPointByVersion("cuTensorMapEncodeTiled", &function, 12000,
-                                                         cudaEnableDefault, nullptr));
+    const char *name = "cuTensorMapEncodeTiled";
+#if CUDART_VERSION >= 12050
+    LYRE_CHECK(context, cudaGetDriverEntryPointByVersion(name, &function, 12000, cudaEnableDefault,
+                                                         nullptr));
+#else
+    LYRE_CHECK(context, cudaGetDriverEntryPoint(name, &function, cudaEnableDefault, nullptr));
+#endif
     return reinterpret_cast<PFN_cuTensorMapEncodeTiled_v12000>(function);
 }
 
