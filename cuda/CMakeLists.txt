@@ -27,9 +27,15 @@ endif()
 
 # Older CMake cannot spell sm_90a, the only target with wgmma, so the flags are written out here.
 set(cuda_flags -lineinfo)
+execute_process(COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} --list-gpu-arch OUTPUT_VARIABLE known)
 foreach(architecture IN LISTS architectures)
   if(NOT architecture MATCHES "^[0-9]+$")
     message(FATAL_ERROR "LYRE_CUDA_ARCHITECTURES holds '${architecture}'; write numbers, as in 80;90")
+  endif()
+  if(NOT known MATCHES "compute_${architecture}\n")
+    message(FATAL_ERROR "CUDA Toolkit ${CUDAToolkit_VERSION} cannot compile for sm_${architecture}. "
+            "For a card newer than the toolkit, install a later one, or pass "
+            "-DLYRE_CUDA_ARCHITECTURES='80;89', whose PTX the driver compiles for any later card")
   endif()
   string(REGEX REPLACE "^90$" "90a" target ${architecture})
   list(APPEND cuda_flags -gencode=arch=compute_${target},code=sm_${target})
@@ -73,5 +79,16 @@ target_compile_options(lyre_cuda PRIVATE ${cuda_flags})
 target_compile_definitions(lyre_cuda PRIVATE LYRE_BUILD_ID="${PROJECT_VERSION}"
                            LYRE_BUILT_FOR_HOPPER=${built_for_hopper})
 target_link_libraries(lyre_cuda PRIVATE CUDA::cublasLt ${CMAKE_DL_LIBS})
+
+# Only NCCL's header is needed here. A run on several ranks loads the library.
+find_path(NCCL_INCLUDE_DIR nccl.h HINTS ${CUDAToolkit_INCLUDE_DIRS} ENV NCCL_HOME
+          PATH_SUFFIXES include)
+if(NCCL_INCLUDE_DIR)
+  message(STATUS "Several GPUs: NCCL in ${NCCL_INCLUDE_DIR}")
+  set_source_files_properties(group.cu PROPERTIES INCLUDE_DIRECTORIES ${NCCL_INCLUDE_DIR}
+                              COMPILE_DEFINITIONS LYRE_NCCL_LIBRARY="libnccl.so.2")
+else()
+  message(STATUS "Several GPUs: off, found no nccl.h (set NCCL_HOME)")
+endif()
 
 include(${CMAKE_CURRENT_SOURCE_DIR}/Cudnn.cmake)

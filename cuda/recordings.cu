@@ -5,8 +5,9 @@
 namespace lyre {
 namespace {
 
-// A run meets a few dozen row counts, each as a first, middle or last micro-batch.
-constexpr size_t most_keys = 256;
+// A run meets a few dozen row counts, each as a first, middle or last micro-batch. On several ranks
+// a pass is recorded in stages, about one a layer.
+constexpr size_t most_keys = 2048;
 
 } // namespace
 

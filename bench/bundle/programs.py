@@ -29,6 +29,22 @@ def join_kernels(*choices: str) -> str:
     return ",".join(choice for choice in choices if choice)
 
 
+def train_command(
+    job: Job, name: str, model: str, settings: Results, *, on_cpu: bool = False, kernels: str = ""
+) -> list[object]:
+    """For the packed songs, and the run folder `name` in the job's."""
+    node = job.node
+    settings = {"model.max_tokens": node.scale.max_tokens, "train.validate": "false"} | settings
+    if not on_cpu and (chosen := join_kernels(node.kernels, kernels)):
+        settings["train.kernels"] = chosen
+    return [
+        *(node.program("train_gpu"), "--config", BUNDLE / "genre.cfg"),
+        *("--data", node.songs, "--model", node.model(model), "--out", job.folder / name),
+        *("--device", "cpu" if on_cpu else node.device),
+        *(word for key, value in settings.items() for word in ("--set", f"{key}={value}")),
+    ]
+
+
 def train(
     job: Job,
     name: str,
@@ -39,18 +55,9 @@ def train(
     kernels: str = "",
     under: Sequence[object] = (),
 ) -> Path:
-    """Runs train_gpu on the packed songs, perhaps `under` a tool. Returns the run folder."""
-    node, run = job.node, job.folder / name
-    settings = {"model.max_tokens": node.scale.max_tokens, "train.validate": "false"} | settings
-    if not on_cpu and (chosen := join_kernels(node.kernels, kernels)):
-        settings["train.kernels"] = chosen
-    job.run(
-        *(*under, node.program("train_gpu"), "--config", BUNDLE / "genre.cfg"),
-        *("--data", node.songs, "--model", node.model(model), "--out", run),
-        *("--device", "cpu" if on_cpu else node.device),
-        *(word for key, value in settings.items() for word in ("--set", f"{key}={value}")),
-    )
-    return run
+    """Runs train_gpu, perhaps `under` a tool. Returns the run folder."""
+    job.run(*under, *train_command(job, name, model, settings, on_cpu=on_cpu, kernels=kernels))
+    return job.folder / name
 
 
 def read_report(run: Path) -> Results:

@@ -13,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from bench.bundle import checks, counters, prepare, timings
+from bench.bundle import checks, counters, nccl, prepare, timings
 from bench.bundle.job import BUNDLE, FULL, TINY, Job, Node, StageError, StageSkipped
 from bench.bundle.peers import Peers
 from bench.bundle.record import Record
@@ -48,6 +48,7 @@ def make_stages(peers: Peers) -> list[Stage]:
         Stage("bench", "speed", 50, timings.bench),
         Stage("predict", "speed", 50, timings.predict),
         Stage("svr", "speed", 60, timings.svr),
+        Stage("nccl", "ranks", 75, nccl.two_ranks),
         Stage("sweep", "tuning", 110, timings.sweep),
         Stage("ncu", "tuning", 90, counters.counters),
     ]

@@ -26,16 +26,31 @@ bool lyre_cuda_library_path(char path[PATH_MAX], lyre_error *error) {
     return true;
 }
 
-lyre_device *lyre_cuda_library_open(const lyre_device_options *options, lyre_error *error) {
+static void *find_function(const char *name, lyre_error *error) {
     char path[PATH_MAX];
     if (!lyre_cuda_library_path(path, error))
         return NULL;
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-    lyre_open_function *open_cuda =
-        library ? (lyre_open_function *)dlsym(library, "lyre_cuda_open") : NULL;
-    if (!open_cuda) {
+    void *function = library ? dlsym(library, name) : NULL;
+    if (!function)
         lyre_fail(error, "cannot load the CUDA back end: %s", dlerror());
-        return NULL;
-    }
-    return open_cuda(options, error);
+    return function;
+}
+
+lyre_device *lyre_cuda_library_open(const lyre_device_options *options, lyre_error *error) {
+    lyre_open_function *open_cuda = (lyre_open_function *)find_function("lyre_cuda_open", error);
+    return open_cuda ? open_cuda(options, error) : NULL;
+}
+
+int lyre_cuda_library_count_gpus(void) {
+    lyre_error ignored;
+    lyre_count_gpus_function *count =
+        (lyre_count_gpus_function *)find_function("lyre_cuda_count_gpus", &ignored);
+    return count ? count() : 0;
+}
+
+lyre_group *lyre_cuda_library_open_group(lyre_device *device, lyre_error *error) {
+    lyre_open_group_function *open_group =
+        (lyre_open_group_function *)find_function("lyre_cuda_open_group", error);
+    return open_group ? open_group(device, error) : NULL;
 }

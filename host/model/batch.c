@@ -80,19 +80,23 @@ void lyre_packer_free(lyre_packer *packer) {
     free(packer);
 }
 
+bool lyre_check_ids(const lyre_song *song, int vocabulary, lyre_error *error) {
+    for (int i = 0; i < song->length; i++)
+        if (song->ids[i] < 0 || song->ids[i] >= vocabulary)
+            return lyre_fail(error,
+                             "token id %d is outside the model's vocabulary of %d; use the "
+                             "tokenizer that belongs to the model",
+                             song->ids[i], vocabulary);
+    return true;
+}
+
 static bool check_song(const lyre_packer *packer, const lyre_song *song, lyre_error *error) {
     if (song->length < 1 || song->length > packer->limits.length)
         return lyre_fail(error, "a song has %d tokens, and the model takes 1 to %d", song->length,
                          packer->limits.length);
     if (song->place < 0 || song->place >= LYRE_MAX_BATCH_SONGS)
         return lyre_fail(error, "a batch holds at most %d songs", LYRE_MAX_BATCH_SONGS);
-    for (int i = 0; i < song->length; i++)
-        if (song->ids[i] < 0 || song->ids[i] >= packer->vocabulary)
-            return lyre_fail(error,
-                             "token id %d is outside the model's vocabulary of %d; use the "
-                             "tokenizer that belongs to the model",
-                             song->ids[i], packer->vocabulary);
-    return true;
+    return lyre_check_ids(song, packer->vocabulary, error);
 }
 
 static bool count_tokens(const lyre_packer *packer, const lyre_song *songs, int count, int *tokens,
@@ -172,6 +176,11 @@ static int group_rows_by_id(const lyre_packer *packer, const block_layout *layou
     for (int row = 0; row < tokens; row++)
         packer->block[layout->rows_by_id + packer->counts[ids[row]]++] = row;
     return distinct;
+}
+
+const lyre_step_inputs *lyre_packer_upload_inputs(lyre_packer *packer, lyre_step_inputs inputs) {
+    packer->device->ops->upload(packer->device, packer->device_block, &inputs, sizeof inputs);
+    return (const lyre_step_inputs *)packer->device_block;
 }
 
 bool lyre_packer_upload(lyre_packer *packer, const lyre_song *songs, int count,

@@ -20,6 +20,8 @@ typedef struct {
 
 typedef struct lyre_packer lyre_packer;
 
+bool lyre_check_ids(const lyre_song *song, int vocabulary, lyre_error *error);
+
 /* The device memory that a packer takes. */
 size_t lyre_packer_bytes(const lyre_device *device, lyre_batch_limits limits);
 lyre_packer *lyre_packer_create(lyre_device *device, lyre_batch_limits limits, int vocabulary,
@@ -32,5 +34,7 @@ void lyre_packer_free(lyre_packer *packer);
 bool lyre_packer_upload(lyre_packer *packer, const lyre_song *songs, int count,
                         lyre_step_inputs inputs, bool training, lyre_batch *batch,
                         lyre_error *error);
+/* The step's inputs alone, for a rank that has no songs. Returns their place on the device. */
+const lyre_step_inputs *lyre_packer_upload_inputs(lyre_packer *packer, lyre_step_inputs inputs);
 
 #endif

@@ -45,6 +45,8 @@ void *lyre_layer_forward(const lyre_pass *pass, int layer, const void *x) {
 void lyre_layer_backward(const lyre_pass *pass, int layer, const void *x) {
     layer_operations ops = describe(pass, layer, x);
     const void *d_residual = lyre_block_backward(pass, &ops.block);
+    if (ops.tensors->d_qkv == ops.tensors->block.activated)
+        pass->device->ops->join(pass->device); /* a weight gradient may still be reading it */
     pass->device->ops->attention_backward(pass->device, &ops.attention);
     lyre_linear_backward(pass, ops.qkv, x, ops.tensors->d_qkv, d_residual, pass->tensors->d_stream);
 }

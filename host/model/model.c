@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "core/random.h"
-#include "host/model/pass.h"
+#include "host/model/exchange.h"
 
 struct lyre_model {
     lyre_device *device;
@@ -15,6 +15,8 @@ struct lyre_model {
     lyre_tensors tensors;
     lyre_packer *packer;
     const lyre_step_inputs *pending_step; /* set from a step's first micro-batch to its update */
+    lyre_outcome outcome;                 /* the last one read */
+    int32_t shared_ids[];                 /* [vocabulary] on several ranks */
 };
 
 static size_t buffer_bytes(const lyre_model *model) {
@@ -52,7 +54,7 @@ static void clear_optimizer(lyre_model *model) {
     for (int buffer = LYRE_GRADIENTS; buffer < LYRE_BUFFER_COUNT; buffer++)
         device->ops->zero(device, model->tensors.buffers[buffer], buffer_bytes(model));
     device->ops->zero(device, model->tensors.word_states, word_rows(model));
-    device->ops->zero(device, model->tensors.results, sizeof(lyre_step_results));
+    device->ops->zero(device, model->tensors.outcome, sizeof(lyre_outcome));
 }
 
 lyre_model *lyre_model_create(lyre_device *device, const lyre_architecture *architecture,
@@ -60,7 +62,8 @@ lyre_model *lyre_model_create(lyre_device *device, const lyre_architecture *arch
                               lyre_error *error) {
     if (!check_limits(architecture, options->limits, error))
         return NULL;
-    lyre_model *model = calloc(1, sizeof *model);
+    size_t shared_ids = options->shared ? architecture->vocabulary : 0;
+    lyre_model *model = calloc(1, sizeof *model + shared_ids * sizeof(int32_t));
     if (!model) {
         lyre_fail(error, "out of memory for the model");
         return NULL;
@@ -105,35 +108,77 @@ static lyre_pass new_pass(const lyre_model *model, bool training) {
     };
 }
 
-static void forward_and_backward(void *pass) {
-    lyre_pass_forward(pass);
-    lyre_pass_backward(pass);
+typedef struct {
+    const lyre_pass *pass;
+    int first, last;
+} stage_range;
+
+static void run_stages(void *argument) {
+    const stage_range *stages = argument;
+    for (int stage = stages->first; stage <= stages->last; stage++)
+        lyre_pass_stage(stages->pass, stage);
 }
 
-/* All that a recorded pass holds fixed. The rest it reads from device memory. */
-static uint64_t replay_key(const lyre_pass *pass) {
+/* The key has all that a recording holds fixed. The rest it reads from device memory. */
+static void replay_stages(const lyre_pass *pass, int first, int last) {
     uint64_t shape = (uint64_t)pass->batch.rows << 32 | pass->batch.songs << 1 | pass->accumulate;
-    return lyre_random_seeded((uintptr_t)pass->tensors, shape).state;
+    uint64_t key = lyre_random_seeded((uintptr_t)pass->tensors, shape).state;
+    key = lyre_random_seeded(key, (uint64_t)first << 32 | last).state;
+    pass->device->ops->replay(pass->device, key, run_stages, &(stage_range){pass, first, last});
 }
 
-bool lyre_model_backpropagate(lyre_model *model, const lyre_step *step, const lyre_song *songs,
-                              int count, lyre_error *error) {
+static lyre_step_inputs inputs_of(const lyre_step *step) {
+    return (lyre_step_inputs){
+        .draw = {{(uint32_t)step->seed, (uint32_t)(step->seed >> 32)}, step->number},
+        .loss_weight = 1.0F / (float)step->global_songs,
+        .learning_rate = step->learning_rate,
+    };
+}
+
+static bool upload_batch(lyre_model *model, const lyre_step *step, const lyre_song *songs,
+                         int count, lyre_pass *pass, lyre_error *error) {
     if (!model->options.training)
         return lyre_fail(error, "this model was created for prediction only");
     for (int song = 0; song < count; song++)
         if (songs[song].label < 0 || songs[song].label >= model->architecture.classes)
             return lyre_fail(error, "label %d is outside the model's %d classes", songs[song].label,
                              model->architecture.classes);
-    lyre_step_inputs inputs = {
-        .draw = {{(uint32_t)step->seed, (uint32_t)(step->seed >> 32)}, step->number},
-        .loss_weight = 1.0F / (float)step->global_songs,
-        .learning_rate = step->learning_rate,
-    };
-    lyre_pass pass = new_pass(model, true);
-    if (!lyre_packer_upload(model->packer, songs, count, inputs, true, &pass.batch, error))
+    if (!lyre_packer_upload(model->packer, songs, count, inputs_of(step), true, &pass->batch,
+                            error))
         return false;
-    model->device->ops->replay(model->device, replay_key(&pass), forward_and_backward, &pass);
-    model->pending_step = pass.batch.inputs;
+    model->pending_step = pass->batch.inputs;
+    return true;
+}
+
+bool lyre_model_backpropagate(lyre_model *model, const lyre_step *step, const lyre_song *songs,
+                              int count, lyre_error *error) {
+    lyre_pass pass = new_pass(model, true);
+    if (!upload_batch(model, step, songs, count, &pass, error))
+        return false;
+    replay_stages(&pass, 0, model->architecture.layers);
+    return true;
+}
+
+bool lyre_model_backpropagate_and_sum(lyre_model *model, const lyre_step *step,
+                                      const lyre_song *songs, int count,
+                                      const lyre_sharing *sharing, lyre_error *error) {
+    if (!model->options.training || !model->options.shared)
+        return lyre_fail(error, "this model was not created for training on several ranks");
+    lyre_pass pass = new_pass(model, true);
+    lyre_word_rows words;
+    if (!lyre_exchange_prepare(&pass, sharing, step->global_songs, model->shared_ids, &words,
+                               error) ||
+        (count > 0 && !upload_batch(model, step, songs, count, &pass, error)))
+        return false;
+    if (!model->pending_step) {
+        model->pending_step = lyre_packer_upload_inputs(model->packer, inputs_of(step));
+        lyre_exchange_zero(&pass);
+    }
+    for (int stage = 0; stage <= model->architecture.layers; stage++) {
+        if (count > 0)
+            replay_stages(&pass, stage, stage);
+        lyre_exchange_stage(&pass, sharing->group, stage, &words);
+    }
     return true;
 }
 
@@ -144,7 +189,7 @@ void lyre_model_update(lyre_model *model) {
     lyre_adamw update = {
         .settings = model->options.optimizer,
         .inputs = model->pending_step,
-        .results = tensors->results,
+        .results = &tensors->outcome->results,
         .vocabulary = (int)word_rows(model),
         .hidden = model->architecture.hidden,
         .decayed = model->options.decay_all ? model->layout.count : model->layout.decayed,
@@ -162,13 +207,19 @@ void lyre_model_update(lyre_model *model) {
 }
 
 void lyre_model_results_begin(lyre_model *model, int slot) {
-    model->device->ops->read_begin(model->device, slot, model->tensors.results,
-                                   sizeof(lyre_step_results));
+    model->device->ops->read_begin(model->device, slot, model->tensors.outcome,
+                                   sizeof(lyre_outcome));
 }
 
 bool lyre_model_results_end(lyre_model *model, int slot, lyre_step_results *results,
                             lyre_error *error) {
-    return model->device->ops->read_end(model->device, slot, results, error);
+    bool ok = model->device->ops->read_end(model->device, slot, &model->outcome, error);
+    *results = model->outcome.results;
+    return ok;
+}
+
+bool lyre_model_stop_was_voted(const lyre_model *model) {
+    return model->outcome.stop_votes > 0;
 }
 
 bool lyre_model_predict_begin(lyre_model *model, int slot, const lyre_song *songs, int count,
@@ -243,7 +294,7 @@ bool lyre_model_set_moments(lyre_model *model, const float *first, const float *
     device->ops->upload(device, tensors->buffers[LYRE_FIRST_MOMENTS], first, buffer_bytes(model));
     device->ops->upload(device, tensors->buffers[LYRE_SECOND_MOMENTS], second, buffer_bytes(model));
     device->ops->upload(device, tensors->word_states, states, word_rows(model));
-    device->ops->upload(device, tensors->results, &results, sizeof results);
+    device->ops->upload(device, &tensors->outcome->results, &results, sizeof results);
     model->pending_step = NULL;
     free(states);
     return true;

@@ -4,6 +4,7 @@
 #define LYRE_HOST_MODEL_MODEL_H
 
 #include "checkpoints/layout.h"
+#include "core/group.h"
 #include "host/model/batch.h"
 
 /* Larger batches go in several passes. These keep grids and 32-bit element counts in range. */
@@ -16,6 +17,7 @@ typedef struct {
     bool training; /* without it there are no gradients, moments or stored activations */
     lyre_adamw_settings optimizer;
     bool decay_all; /* biases and norms too */
+    bool shared;    /* its steps are divided among several ranks */
 } lyre_model_options;
 
 /* One optimizer step, which may span several micro-batches. */
@@ -25,6 +27,12 @@ typedef struct {
     int global_songs;
     float learning_rate;
 } lyre_step;
+
+typedef struct {
+    lyre_group *group;
+    const lyre_song *global_batch; /* [step->global_songs], in any order */
+    bool votes_to_stop;
+} lyre_sharing;
 
 /* The flat buffers, each [layout.count] floats. */
 typedef enum {
@@ -49,6 +57,11 @@ void lyre_model_free(lyre_model *model);
  * gradients, and later ones add to them. It does not wait for the device. */
 bool lyre_model_backpropagate(lyre_model *model, const lyre_step *step, const lyre_song *songs,
                               int count, lyre_error *error);
+/* The same for a rank's last micro-batch of a shared step, which may have no songs. It also sums
+ * the gradients, the loss and the votes over the ranks, so that all make the same update. */
+bool lyre_model_backpropagate_and_sum(lyre_model *model, const lyre_step *step,
+                                      const lyre_song *songs, int count,
+                                      const lyre_sharing *sharing, lyre_error *error);
 /* Queues clipping and AdamW, at the learning rate of the last micro-batch's step. */
 void lyre_model_update(lyre_model *model);
 
@@ -57,6 +70,8 @@ void lyre_model_update(lyre_model *model);
 void lyre_model_results_begin(lyre_model *model, int slot);
 bool lyre_model_results_end(lyre_model *model, int slot, lyre_step_results *results,
                             lyre_error *error);
+/* Whether any rank voted to stop in the step whose results were read last. */
+bool lyre_model_stop_was_voted(const lyre_model *model);
 
 /* Forward without dropout. `logits` is [count, classes]. Not between a step's micro-batches and
  * its update. */

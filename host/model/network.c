@@ -70,11 +70,9 @@ static void *input_of(const lyre_tensors *tensors, int layer) {
     return layer == 0 ? tensors->embedded : tensors->layers[layer - 1].block.out;
 }
 
-void lyre_pass_backward(const lyre_pass *pass) {
+static void head_backward(const lyre_pass *pass) {
     lyre_device *device = pass->device;
     const lyre_tensors *tensors = pass->tensors;
-    int last = pass->architecture->layers - 1;
-    lyre_embedding embedding = describe_embedding(pass);
     lyre_linear pooler = describe_pooler(pass);
     lyre_classifier classifier = describe_classifier(pass);
     lyre_cross_entropy loss = {
@@ -82,7 +80,7 @@ void lyre_pass_backward(const lyre_pass *pass) {
         .classes = pass->architecture->classes,
         .logits = tensors->logits,
         .d_logits = tensors->d_logits,
-        .results = tensors->results,
+        .results = &tensors->outcome->results,
         .accumulate = pass->accumulate,
     };
 
@@ -91,8 +89,18 @@ void lyre_pass_backward(const lyre_pass *pass) {
     lyre_linear_bias_gradient(pass, pooler, pass->layout->pooler.bias, tensors->d_pooler_out);
     lyre_linear_backward(pass, pooler, tensors->last.block.out, tensors->d_pooler_out, NULL,
                          tensors->last.block.d_stream);
-    lyre_last_layer_backward(pass, input_of(tensors, last));
-    for (int layer = last - 1; layer >= 0; layer--)
-        lyre_layer_backward(pass, layer, input_of(tensors, layer));
-    device->ops->embedding_backward(device, &embedding);
+}
+
+void lyre_pass_stage(const lyre_pass *pass, int stage) {
+    int layer = lyre_pass_layer_of(pass, stage);
+    if (stage == 0) {
+        lyre_pass_forward(pass);
+        head_backward(pass);
+        lyre_last_layer_backward(pass, input_of(pass->tensors, layer));
+    } else if (layer >= 0) {
+        lyre_layer_backward(pass, layer, input_of(pass->tensors, layer));
+    } else {
+        lyre_embedding embedding = describe_embedding(pass);
+        pass->device->ops->embedding_backward(pass->device, &embedding);
+    }
 }

@@ -15,9 +15,15 @@ typedef struct {
     bool accumulate; /* gradients add to those of earlier micro-batches */
 } lyre_pass;
 
-/* network.c */
+/* network.c. A training pass has stages 0 to `layers`, each of which finishes some gradients:
+ * forward with the head's and last layer's backward, then one layer each, then the embeddings. */
 void lyre_pass_forward(const lyre_pass *pass);
-void lyre_pass_backward(const lyre_pass *pass);
+void lyre_pass_stage(const lyre_pass *pass, int stage);
+
+/* -1 for the embeddings. */
+static inline int lyre_pass_layer_of(const lyre_pass *pass, int stage) {
+    return pass->architecture->layers - 1 - stage;
+}
 
 /* layer.c: a full layer. Forward returns its output. Backward turns tensors->d_stream from the
  * gradient of that output into the gradient of `x`. */

@@ -37,21 +37,26 @@ static lyre_block_tensors place_block(arena *from, size_t rows) {
 
 static void place_layers(lyre_tensors *tensors, arena *from, int count, size_t rows,
                          size_t saved_bytes) {
-    if (count == 0)
-        return;
     size_t narrow = rows * from->hidden_bytes;
-    void *d_context = take_for_backward(from, narrow);
-    /* A layer's qkv is dead once its backward has run, and takes the next gradient down. */
-    void *dead_qkv = take_for_backward(from, 3 * narrow);
-    for (int i = from->training ? count - 1 : 0; i >= 0; i--) {
+    for (int i = 0; i < count && (from->training || i == 0); i++) {
         lyre_layer_tensors *layer = &tensors->layers[i];
         layer->qkv = take(from, 3 * narrow);
-        layer->d_qkv = dead_qkv;
-        dead_qkv = layer->qkv;
         layer->attention_saved = take_for_backward(from, saved_bytes);
         layer->block = place_block(from, rows);
+    }
+    if (!from->training || count == 0)
+        return;
+    /* Backward first finishes with the top layer's output, then with its activations, and then
+     * with each layer's qkv, which takes the next gradient down. */
+    const lyre_block_tensors *top = &tensors->layers[count - 1].block;
+    void *dead =
+        from->inner_bytes >= 3 * from->hidden_bytes ? top->activated : take(from, 3 * narrow);
+    for (int i = count - 1; i >= 0; i--) {
+        lyre_layer_tensors *layer = &tensors->layers[i];
         layer->block.d_stream = tensors->d_stream;
-        layer->block.d_context = d_context;
+        layer->block.d_context = top->out;
+        layer->d_qkv = dead;
+        dead = layer->qkv;
     }
 }
 
@@ -80,7 +85,12 @@ static void place_parameters(lyre_tensors *tensors, arena *from, const lyre_devi
     if (device->precision == LYRE_BF16)
         tensors->rounded = take(from, (layout.count - layout.positions) * sizeof(uint16_t));
     tensors->word_states = take_for_backward(from, layout.positions / architecture->hidden);
-    tensors->results = take_for_backward(from, sizeof *tensors->results);
+    tensors->outcome = take_for_backward(from, sizeof *tensors->outcome);
+}
+
+static void place_shared_words(lyre_tensors *tensors, arena *from, size_t words, size_t hidden) {
+    tensors->shared_ids = take(from, words * sizeof(int32_t));
+    tensors->shared_words = take(from, words * hidden * sizeof(float));
 }
 
 size_t lyre_tensors_place(lyre_tensors *tensors, void *memory, lyre_device *device,
@@ -96,6 +106,8 @@ size_t lyre_tensors_place(lyre_tensors *tensors, void *memory, lyre_device *devi
     size_t songs = options->limits.songs;
     *tensors = (lyre_tensors){0};
     place_parameters(tensors, &from, device, architecture);
+    if (options->shared)
+        place_shared_words(tensors, &from, architecture->vocabulary, architecture->hidden);
 
     tensors->embedded = take(&from, rows * from.hidden_bytes);
     tensors->embedding_normal = take_for_backward(&from, rows * from.hidden_bytes);

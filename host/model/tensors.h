@@ -1,7 +1,7 @@
 /* Every tensor of a model, carved from one allocation. Private to host/model.
  *
  * Backward writes each gradient over an activation that has just served its last use, so it needs
- * little memory of its own, and nothing that a weight gradient reads changes again in the step. */
+ * little memory of its own. What a weight gradient reads is reused only once, after a join. */
 #ifndef LYRE_HOST_MODEL_TENSORS_H
 #define LYRE_HOST_MODEL_TENSORS_H
 
@@ -35,11 +35,19 @@ typedef struct {
     lyre_block_tensors block;
 } lyre_last_layer_tensors;
 
+/* All that the host reads back from a step. */
+typedef struct {
+    lyre_step_results results;
+    float stop_votes;
+} lyre_outcome;
+
 typedef struct {
     float *buffers[LYRE_BUFFER_COUNT];
     void *rounded; /* the weights from layout.positions on, in bfloat16; NULL in fp32 */
     uint8_t *word_states;
-    lyre_step_results *results;
+    lyre_outcome *outcome;
+    int32_t *shared_ids; /* [vocabulary] the words of the global batch; only on several ranks */
+    float *shared_words; /* [vocabulary, hidden] their gradients */
 
     void *embedded, *embedding_normal; /* [rows, hidden] */
     float *embedding_deviation;

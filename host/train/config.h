@@ -19,7 +19,7 @@ typedef struct {
     const char *kernels;
     int epochs, max_steps, warmup_steps, batch_size, seed;
     int validation_steps, patience;
-    int micro_batch_tokens, checkpoint_steps, log_steps;
+    int micro_batch_tokens, checkpoint_steps, log_steps, rank_timeout;
     int schedule;  /* a lyre_schedule_shape */
     int best_by;   /* a lyre_measure */
     int precision; /* a lyre_precision */

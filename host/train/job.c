@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "host/device/cuda_library.h"
 #include "host/train/opener.h"
 #include "host/train/progress.h"
 #include "host/train/report.h"
@@ -19,6 +20,14 @@ typedef struct {
     lyre_trainer trainer;
 } job;
 
+static bool is_shared(const job *j) {
+    return j->request->place.size > 1;
+}
+
+static bool writes(const job *j) {
+    return j->request->place.rank == 0;
+}
+
 static bool is_bundled_sample(const char *path) {
     static const char sample[] = "/examples/songs.csv";
     size_t length = strlen(path);
@@ -30,7 +39,9 @@ static bool load(job *j, lyre_error *error) {
     const lyre_train_settings *train = &config->train;
     lyre_device_options options = {train->precision,
                                    .variants = *train->kernels ? train->kernels : NULL};
-    if (!lyre_opener_start(&j->opener, j->request->device, options, error) ||
+    j->opener.place = is_shared(j) ? &j->request->place : NULL;
+    lyre_device_kind kind = is_shared(j) ? LYRE_DEVICE_CUDA : j->request->device;
+    if (!lyre_opener_start(&j->opener, kind, options, error) ||
         !lyre_inputs_open_model(&j->inputs, config, error) || !lyre_opener_check(&j->opener, error))
         return false;
     if (is_bundled_sample(config->data.path))
@@ -39,7 +50,8 @@ static bool load(job *j, lyre_error *error) {
     lyre_note("Reading %s", config->data.path);
     if (!lyre_inputs_load(&j->inputs, error))
         return false;
-    lyre_dataset_describe(j->inputs.dataset, stderr);
+    if (writes(j))
+        lyre_dataset_describe(j->inputs.dataset, stderr);
     return true;
 }
 
@@ -54,6 +66,7 @@ static bool choose_folder(job *j, lyre_error *error) {
     lyre_run *run = &j->run;
     run->identity = j->inputs.identity;
     run->overwrite = request->overwrite;
+    run->ranks = request->place.size;
     lyre_path model;
     if (!(request->out ? lyre_path_format(&run->folder, error, "%s", request->out)
                        : lyre_run_name_folder(run, request->config_path, error)) ||
@@ -81,15 +94,28 @@ static bool size_model(job *j, lyre_error *error) {
                       (float)train->adam_epsilon, (float)train->weight_decay,
                       (float)train->max_grad_norm},
         .decay_all = train->decay_all,
+        .shared = is_shared(j),
     };
+    int ranks = j->request->place.size;
     int64_t tokens = lyre_plan_largest_batch(&inputs->plan);
+    if (is_shared(j))
+        tokens = tokens / ranks + inputs->dataset->max_length;
     int cap = train->micro_batch_tokens ? train->micro_batch_tokens : j->run.micro_batch_tokens;
     return lyre_fit_limits(j->trainer.device, &inputs->architecture,
-                           cap > 0 && cap < tokens ? cap : tokens, inputs->plan.batch_size,
+                           cap > 0 && cap < tokens ? cap : tokens,
+                           (inputs->plan.batch_size + ranks - 1) / ranks,
                            inputs->dataset->max_length, &j->options, error);
 }
 
+static bool open_devices(job *j, lyre_error *error) {
+    return size_model(j, error) &&
+           (!is_shared(j) ||
+            (j->trainer.group = lyre_cuda_library_open_group(j->trainer.device, error)));
+}
+
 static void describe_plan(const job *j, FILE *out) {
+    if (!writes(j))
+        return;
     static const char *const statuses[] = {[LYRE_RUN_NEW] = "new",
                                            [LYRE_RUN_REPLACING] = "replacing the run that is there",
                                            [LYRE_RUN_STARTED] = "started before",
@@ -103,6 +129,8 @@ static void describe_plan(const job *j, FILE *out) {
             lyre_precision_name(device),
             (double)lyre_model_bytes(device, &inputs->architecture, &j->options) / 1e9,
             j->options.limits.tokens);
+    if (is_shared(j))
+        fprintf(out, "Ranks: %d, by %s\n", j->request->place.size, j->trainer.group->details);
     fprintf(out, "Plan: %" PRId64 " steps of %d songs, %" PRId64 " steps an epoch\n",
             inputs->plan.steps, inputs->plan.batch_size, inputs->plan.steps_per_epoch);
     fprintf(out, "Run: %s (%s)\n", j->run.folder.text, statuses[j->run.status]);
@@ -130,22 +158,44 @@ static size_t disk_bytes(const job *j) {
                : model + 2 * lyre_checkpoint_bytes(j->inputs.parameters);
 }
 
+/* Rank 0 changes nothing of a run until all have joined, so all found the folder alike. */
+static bool join_ranks(job *j, lyre_error *error) {
+    const lyre_job_request *request = j->request;
+    lyre_ranks_options options = {&request->place, j->trainer.group, j->run.folder.text,
+                                  request->config->train.rank_timeout, request->give_up};
+    return !is_shared(j) ||
+           (lyre_ranks_join(&j->trainer.ranks, &options, error) &&
+            lyre_ranks_agree(j->trainer.ranks, &j->run.identity, sizeof j->run.identity,
+                             "the ranks have different settings, songs or models; give all the "
+                             "same command and files",
+                             error));
+}
+
+static bool begin_run(job *j, lyre_error *error) {
+    lyre_stop_on_signals();
+    if (writes(j) && !(lyre_run_begin(&j->run, disk_bytes(j), j->options.limits.tokens, error) &&
+                       lyre_inputs_record(&j->inputs, &j->run, error)))
+        return false;
+    return lyre_ranks_barrier(j->trainer.ranks, error);
+}
+
 static lyre_job_result train(job *j, lyre_error *error) {
     lyre_trainer *trainer = &j->trainer;
-    describe_plan(j, stderr);
-    if (!create_model(j, error))
-        return LYRE_JOB_FAILED;
-    lyre_stop_on_signals();
-    if (!lyre_run_begin(&j->run, disk_bytes(j), j->options.limits.tokens, error) ||
-        !lyre_inputs_record(&j->inputs, &j->run, error))
-        return LYRE_JOB_FAILED;
     trainer->inputs = &j->inputs;
     trainer->run = &j->run;
     trainer->start_time = j->request->start_time;
-    if (lyre_trainer_train(trainer, error) && lyre_report_write(trainer, error))
-        return LYRE_JOB_DONE;
-    if (!lyre_stop_requested() || !lyre_trainer_suspend(trainer, error))
+    trainer->place = &j->request->place;
+    describe_plan(j, stderr);
+    if (!join_ranks(j, error) || !create_model(j, error) || !begin_run(j, error))
         return LYRE_JOB_FAILED;
+    bool done = lyre_trainer_train(trainer, error) && lyre_report_write(trainer, error);
+    if (!done && !(trainer->stopped && lyre_trainer_suspend(trainer, error)))
+        return LYRE_JOB_FAILED;
+    /* A launcher may kill all ranks once one exits, so none leaves before rank 0 has saved. */
+    if (!lyre_ranks_finish(trainer->ranks, error))
+        return LYRE_JOB_FAILED;
+    if (done)
+        return LYRE_JOB_DONE;
     lyre_fail(error,
               "stopped after step %" PRId64 " of %" PRId64 "; the same command%s resumes the run",
               trainer->state.step, j->inputs.plan.steps,
@@ -154,23 +204,25 @@ static lyre_job_result train(job *j, lyre_error *error) {
 }
 
 static lyre_job_result run_job(job *j, lyre_error *error) {
+    if (!writes(j))
+        lyre_progress_mute();
     if (!load(j, error) || !choose_folder(j, error))
         return LYRE_JOB_FAILED;
     if (j->request->dry_run) {
-        if (!size_model(j, error))
+        if (!open_devices(j, error))
             return LYRE_JOB_FAILED;
         describe_plan(j, stdout);
         return LYRE_JOB_DONE;
     }
     if (j->run.status != LYRE_RUN_FINISHED &&
-        !(size_model(j, error) && lyre_run_lock(&j->run, error)))
+        !(open_devices(j, error) && (!writes(j) || lyre_run_lock(&j->run, error))))
         return LYRE_JOB_FAILED;
     lyre_job_result result = LYRE_JOB_DONE;
     if (j->run.status == LYRE_RUN_FINISHED)
         lyre_note("The run in %s is finished; --overwrite trains it again.", j->run.folder.text);
     else
         result = train(j, error);
-    if (result != LYRE_JOB_DONE)
+    if (result != LYRE_JOB_DONE || !writes(j))
         return result;
     return lyre_report_print(&j->run, stdout, error) ? LYRE_JOB_DONE : LYRE_JOB_FAILED;
 }
@@ -179,6 +231,11 @@ lyre_job_result lyre_job_run(const lyre_job_request *request, lyre_error *error)
     job j = {.request = request};
     lyre_job_result result = run_job(&j, error);
     lyre_progress_clear();
+    if (result == LYRE_JOB_FAILED)
+        lyre_ranks_fail(j.trainer.ranks, error);
+    lyre_ranks_free(j.trainer.ranks);
+    if (j.trainer.group)
+        j.trainer.group->ops->close(j.trainer.group);
     lyre_trainer_free(&j.trainer);
     lyre_model_free(j.trainer.classifier.model);
     lyre_run_close(&j.run);

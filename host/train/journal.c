@@ -80,6 +80,8 @@ static void show_progress(lyre_journal *journal, const lyre_state *state, double
 
 void lyre_journal_step(lyre_journal *journal, lyre_state *state, const lyre_step_results *results,
                        double learning_rate) {
+    if (!journal->file)
+        return;
     show_progress(journal, state, results->loss);
     bool skipped = !isfinite(results->grad_norm);
     if (skipped)
@@ -101,6 +103,8 @@ void lyre_journal_step(lyre_journal *journal, lyre_state *state, const lyre_step
 }
 
 void lyre_journal_validation(lyre_journal *journal, lyre_state *state, const lyre_scores *scores) {
+    if (!journal->file)
+        return;
     lyre_note("step %" PRId64 "  validation: loss %.4f  accuracy %.1f%%  macro F1 %.3f%s",
               state->step, scores->loss, 100 * scores->accuracy, scores->macro_f1,
               state->best_step == state->step ? "  (best so far)" : "");

@@ -21,7 +21,8 @@ bool lyre_journal_open(lyre_journal *journal, const lyre_run *run, const lyre_pl
                        int log_steps, const lyre_state *state, lyre_error *error);
 void lyre_journal_close(lyre_journal *journal);
 
-/* Both set state->metrics_bytes. A full disk costs lines, not the run. */
+/* Both set state->metrics_bytes. A full disk costs lines, not the run. A journal that was never
+ * opened does nothing. */
 void lyre_journal_step(lyre_journal *journal, lyre_state *state, const lyre_step_results *results,
                        double learning_rate);
 void lyre_journal_validation(lyre_journal *journal, lyre_state *state, const lyre_scores *scores);

@@ -75,6 +75,8 @@ const lyre_key lyre_keys[] = {
      .incidental = true},
     {TRAIN(log_steps, INTEGER, "10"), "steps between lines of metrics.jsonl", WHOLE(1),
      .incidental = true},
+    {TRAIN(rank_timeout, INTEGER, "600"), "seconds that a rank waits for the others",
+     RANGE(1, 1000000), .incidental = true},
 
     {TASK(column, TEXT, ""), "the column to predict"},
     {TASK(classes, LIST, ""), "the values to keep, or a threshold's two names; else all"},

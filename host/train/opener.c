@@ -2,10 +2,23 @@
 
 #include <string.h>
 
+#include "host/device/cuda_library.h"
 #include "host/train/progress.h"
+
+/* Where a launcher shows each rank one GPU, that one is the rank's. If ranks turn out to share it,
+ * connecting them fails. */
+static bool choose_gpu(const lyre_place *place, int *index, lyre_error *error) {
+    int count = lyre_cuda_library_count_gpus();
+    *index = place->launched && count == 1 ? 0 : place->local_rank;
+    return *index < count || count == 0 ||
+           lyre_fail(error, "rank %d has no GPU of its own, as its node shows only %d; %s",
+                     place->rank, count, place->gpu_advice);
+}
 
 static void *open_device(void *argument) {
     lyre_opener *opener = argument;
+    if (opener->place && !choose_gpu(opener->place, &opener->options.index, &opener->error))
+        return NULL;
     opener->device =
         lyre_device_open(opener->kind, &opener->options, &opener->fallback, &opener->error);
     return NULL;

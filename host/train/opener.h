@@ -6,9 +6,11 @@
 #include <pthread.h>
 
 #include "host/device/device.h"
+#include "host/ranks/place.h"
 
 /* Starts as {0}, and must not move. It owns the device. */
 typedef struct {
+    const lyre_place *place; /* set by the caller on one of several ranks, to choose the GPU */
     lyre_device_kind kind;
     lyre_device_options options;
     pthread_t thread;

@@ -41,7 +41,7 @@ static void shuffle(lyre_plan *plan, int64_t epoch) {
     plan->shuffled_epoch = epoch;
 }
 
-const lyre_song *lyre_plan_batch(lyre_plan *plan, int64_t step, int *count) {
+lyre_song *lyre_plan_batch(lyre_plan *plan, int64_t step, int *count) {
     if (step / plan->steps_per_epoch != plan->shuffled_epoch)
         shuffle(plan, step / plan->steps_per_epoch);
     size_t first = (size_t)(step % plan->steps_per_epoch) * plan->batch_size;

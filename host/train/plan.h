@@ -24,8 +24,9 @@ bool lyre_plan_create(lyre_plan *plan, const lyre_song *songs, size_t count,
                       const lyre_train_settings *settings, lyre_error *error);
 void lyre_plan_free(lyre_plan *plan);
 
-/* The global batch of `step`, which counts from 0. It is valid until the next call. */
-const lyre_song *lyre_plan_batch(lyre_plan *plan, int64_t step, int *count);
+/* The global batch of `step`, which counts from 0. It is valid until the next call, and may be
+ * reordered. */
+lyre_song *lyre_plan_batch(lyre_plan *plan, int64_t step, int *count);
 /* The tokens of the largest batch. Of a very long plan it sees only the first million songs; a
  * larger batch after those just takes two passes. */
 int64_t lyre_plan_largest_batch(lyre_plan *plan);

@@ -14,7 +14,7 @@ static const double bar_interval = 0.1, line_interval = 10;
 /* There is one standard error, so there is one of these. */
 static struct {
     double next_time;
-    bool bar_is_showing;
+    bool bar_is_showing, muted;
 } screen;
 
 static void describe(const lyre_progress *p, char *text, size_t size) {
@@ -41,7 +41,7 @@ static void draw_bar(const lyre_progress *p, const char *text) {
 
 void lyre_progress_show(const lyre_progress *progress) {
     double now = lyre_seconds();
-    if (now < screen.next_time && progress->step < progress->steps)
+    if (screen.muted || (now < screen.next_time && progress->step < progress->steps))
         return;
     char text[160];
     describe(progress, text, sizeof text);
@@ -59,7 +59,13 @@ void lyre_progress_clear(void) {
     screen.bar_is_showing = false;
 }
 
+void lyre_progress_mute(void) {
+    screen.muted = true;
+}
+
 void lyre_note(const char *format, ...) {
+    if (screen.muted)
+        return;
     lyre_progress_clear();
     va_list arguments;
     va_start(arguments, format);

@@ -17,5 +17,7 @@ void lyre_progress_show(const lyre_progress *progress);
 void lyre_note(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* Removes the bar. */
 void lyre_progress_clear(void);
+/* Silences all of the above, for ranks that would only repeat rank 0. */
+void lyre_progress_mute(void);
 
 #endif

@@ -58,7 +58,8 @@ static bool add(json_t *report, const char *key, json_t *value, lyre_error *erro
            lyre_fail(error, "out of memory for the report's %s", key);
 }
 
-static bool score_split(const lyre_trainer *t, lyre_split split, json_t *report, FILE *predictions,
+/* `predictions` is NULL on a rank that does not write. */
+static bool score_split(lyre_trainer *t, lyre_split split, json_t *report, FILE *predictions,
                         lyre_error *error) {
     const lyre_dataset *dataset = t->inputs->dataset;
     size_t count = dataset->sizes[split];
@@ -69,7 +70,7 @@ static bool score_split(const lyre_trainer *t, lyre_split split, json_t *report,
     bool ok =
         logits && lyre_trainer_evaluate(t, split, logits, &scores, error) &&
         add(report, lyre_split_name(split), lyre_scores_json(&scores, dataset->class_names), error);
-    for (size_t i = 0; ok && i < count; i++)
+    for (size_t i = 0; ok && predictions && i < count; i++)
         write_prediction(dataset, &dataset->songs[dataset->members[split][i]],
                          logits + i * dataset->classes, predictions);
     lyre_scores_free(&scores);
@@ -77,16 +78,19 @@ static bool score_split(const lyre_trainer *t, lyre_split split, json_t *report,
     return ok;
 }
 
-static bool score_held_out(const lyre_trainer *t, json_t *report, lyre_error *error) {
+static bool score_splits(lyre_trainer *t, json_t *report, FILE *predictions, lyre_error *error) {
+    return score_split(t, LYRE_TEST, report, predictions, error) &&
+           score_split(t, LYRE_VALIDATION, report, predictions, error);
+}
+
+static bool score_held_out(lyre_trainer *t, json_t *report, lyre_error *error) {
     lyre_path path;
     lyre_new_file file;
     if (!lyre_path_join(&path, t->run->folder.text, LYRE_PREDICTIONS_FILE, error) ||
         !lyre_new_file_begin(&file, path.text, error))
         return false;
     bool ok = write_heading(t->inputs->dataset, file.stream, error) &&
-              score_split(t, LYRE_TEST, report, file.stream, error) &&
-              score_split(t, LYRE_VALIDATION, report, file.stream, error) &&
-              lyre_new_file_commit(&file, error);
+              score_splits(t, report, file.stream, error) && lyre_new_file_commit(&file, error);
     lyre_new_file_abandon(&file);
     return ok;
 }
@@ -134,6 +138,7 @@ static bool add_training(json_t *report, const lyre_trainer *t, lyre_error *erro
         {"total_seconds", json_real(lyre_trainer_total_seconds(t))},
         {"device", json_string(device->name)},
         {"device_details", json_string(device->details)},
+        {"ranks", count_json(t->place->size)},
         {"precision", json_string(lyre_precision_name(device))},
         {"peak_device_bytes", count_json(device->ops->peak_bytes(device))},
         {"micro_batch_tokens", count_json(t->classifier.limits.tokens)},
@@ -144,15 +149,20 @@ static bool add_training(json_t *report, const lyre_trainer *t, lyre_error *erro
     return ok;
 }
 
-bool lyre_report_write(const lyre_trainer *trainer, lyre_error *error) {
+static bool finish_run(lyre_trainer *trainer, json_t *report, lyre_error *error) {
+    /* Scoring comes first, because it refuses a model whose output is not finite. */
+    return add_data(report, trainer->inputs->dataset, error) &&
+           score_held_out(trainer, report, error) && save_model(trainer, error) &&
+           add_training(report, trainer, error) &&
+           lyre_json_write(trainer->run->folder.text, LYRE_REPORT_FILE, report, error) &&
+           lyre_run_remove_checkpoints(trainer->run, NULL, error);
+}
+
+bool lyre_report_write(lyre_trainer *trainer, lyre_error *error) {
     json_t *report = json_pack("{si ss ss}", "version", REPORT_VERSION, "lyre", LYRE_VERSION,
                                "task", trainer->inputs->config->task_name);
-    /* Scoring comes first, because it refuses a model whose output is not finite. */
-    bool ok = add_data(report, trainer->inputs->dataset, error) &&
-              score_held_out(trainer, report, error) && save_model(trainer, error) &&
-              add_training(report, trainer, error) &&
-              lyre_json_write(trainer->run->folder.text, LYRE_REPORT_FILE, report, error) &&
-              lyre_run_remove_checkpoints(trainer->run, NULL, error);
+    bool ok = trainer->place->rank == 0 ? finish_run(trainer, report, error)
+                                        : score_splits(trainer, report, NULL, error);
     json_decref(report);
     return ok;
 }

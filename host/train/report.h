@@ -4,8 +4,9 @@
 
 #include "host/train/trainer.h"
 
-/* After lyre_trainer_train: scores the held-out songs, saves the model, and finishes the run. */
-bool lyre_report_write(const lyre_trainer *trainer, lyre_error *error);
+/* After lyre_trainer_train: scores the held-out songs, saves the model, and finishes the run.
+ * Ranks other than 0 only help to score. */
+bool lyre_report_write(lyre_trainer *trainer, lyre_error *error);
 /* Prints a finished run's result. The last line is "Model: PATH". */
 bool lyre_report_print(const lyre_run *run, FILE *out, lyre_error *error);
 

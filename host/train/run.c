@@ -120,8 +120,9 @@ static bool judge_record(lyre_run *run, const json_t *record, lyre_error *error)
                          run->folder.text);
     } else {
         run->status = LYRE_RUN_STARTED;
-        run->micro_batch_tokens =
-            (int)json_integer_value(json_object_get(record, "micro_batch_tokens"));
+        if (json_integer_value(json_object_get(record, "ranks")) == run->ranks)
+            run->micro_batch_tokens =
+                (int)json_integer_value(json_object_get(record, "micro_batch_tokens"));
     }
     return check_model_is_ours(run, error);
 }
@@ -201,10 +202,10 @@ bool lyre_run_begin(lyre_run *run, size_t bytes, int micro_batch_tokens, lyre_er
         (run->status == LYRE_RUN_REPLACING && !remove_run(run, error)))
         return false;
     const lyre_identity *identity = &run->identity;
-    json_t *record =
-        json_pack("{ss si so so so si}", "format", "lyre-run", "version", RUN_VERSION, "settings",
-                  hash_json(identity->settings), "data", hash_json(identity->data), "model",
-                  hash_json(identity->model), "micro_batch_tokens", micro_batch_tokens);
+    json_t *record = json_pack("{ss si so so so si si}", "format", "lyre-run", "version",
+                               RUN_VERSION, "settings", hash_json(identity->settings), "data",
+                               hash_json(identity->data), "model", hash_json(identity->model),
+                               "micro_batch_tokens", micro_batch_tokens, "ranks", run->ranks);
     bool ok = lyre_json_write(run->folder.text, LYRE_RUN_FILE, record, error);
     json_decref(record);
     return ok;

@@ -29,14 +29,15 @@ typedef enum {
     LYRE_RUN_FINISHED
 } lyre_run_status;
 
-/* Starts as {0}; the caller sets the first three fields. */
+/* Starts as {0}; the caller sets the first four fields. */
 typedef struct {
     lyre_path folder;
     lyre_identity identity;
     bool overwrite;
+    int ranks;
 
     lyre_run_status status;
-    int micro_batch_tokens; /* as a started run had it, else 0 */
+    int micro_batch_tokens; /* as a started run had it on as many ranks, else 0 */
     FILE *lock;
 } lyre_run;
 

@@ -14,23 +14,38 @@ static const lyre_train_settings *settings_of(const lyre_trainer *t) {
     return &t->inputs->config->train;
 }
 
+static bool writes(const lyre_trainer *t) {
+    return t->place->rank == 0;
+}
+
+static bool queue_passes(lyre_trainer *t, const lyre_step *step, const lyre_song *songs, int count,
+                         const lyre_sharing *sharing, lyre_error *error) {
+    lyre_model *model = t->classifier.model;
+    for (int taken; count > 0; songs += taken, count -= taken) {
+        taken = lyre_songs_in_pass(songs, count, t->classifier.limits);
+        if (t->group && taken == count)
+            break;
+        if (!lyre_model_backpropagate(model, step, songs, taken, error))
+            return false;
+    }
+    return !t->group || lyre_model_backpropagate_and_sum(model, step, songs, count, sharing, error);
+}
+
 /* One training step. Nothing in it allocates or waits for the device. */
 static bool queue_step(lyre_trainer *t, lyre_error *error) {
     lyre_model *model = t->classifier.model;
     int count;
-    const lyre_song *songs = lyre_plan_batch(&t->inputs->plan, t->queued, &count);
+    lyre_song *songs = lyre_plan_batch(&t->inputs->plan, t->queued, &count);
     lyre_step step = {
         .seed = settings_of(t)->seed,
         .number = (uint32_t)t->queued,
         .global_songs = count,
         .learning_rate = (float)lyre_schedule_rate(&t->schedule, t->queued),
     };
-    for (int done = 0; done < count;) {
-        int taken = lyre_songs_in_pass(songs + done, count - done, t->classifier.limits);
-        if (!lyre_model_backpropagate(model, &step, songs + done, taken, error))
-            return false;
-        done += taken;
-    }
+    int own = (int)lyre_take_share(songs, count, t->place);
+    lyre_sharing sharing = {t->group, songs, .votes_to_stop = lyre_stop_requested()};
+    if (!queue_passes(t, &step, songs, own, &sharing, error))
+        return false;
     lyre_model_update(model);
 
     int slot = (int)(t->queued++ % LYRE_READ_SLOTS);
@@ -55,7 +70,8 @@ static bool collect_step(lyre_trainer *t, lyre_error *error) {
     lyre_state *state = &t->state;
     int slot = (int)(state->step % LYRE_READ_SLOTS);
     lyre_step_results results;
-    if (!lyre_model_results_end(t->classifier.model, slot, &results, error))
+    if (!lyre_model_results_end(t->classifier.model, slot, &results, error) ||
+        !lyre_ranks_progress(t->ranks, state->step + 1, error))
         return false;
     double now = lyre_seconds(), rate = lyre_schedule_rate(&t->schedule, state->step);
     if (t->seconds_to_first_step == 0)
@@ -67,6 +83,9 @@ static bool collect_step(lyre_trainer *t, lyre_error *error) {
     state->songs += t->pending[slot].songs;
     state->updates = results.updates;
     state->skipped_in_a_row = isfinite(results.grad_norm) ? 0 : state->skipped_in_a_row + 1;
+    /* Ranks read a vote at different times, but none later than this. */
+    if (t->stop_step == 0 && lyre_model_stop_was_voted(t->classifier.model))
+        t->stop_step = state->step + LYRE_READ_SLOTS - 1;
     lyre_journal_step(&t->journal, state, &results, rate);
     return check_divergence(t, error);
 }
@@ -97,7 +116,7 @@ double lyre_trainer_total_seconds(const lyre_trainer *trainer) {
 
 static bool begin_checkpoint(lyre_trainer *t, lyre_error *error) {
     wait_for_checkpoint(t);
-    lyre_tuning_save(t->device, t->run->folder.text);
+    lyre_tuning_save(t->device, t->place->size, t->run->folder.text);
     t->state.total_seconds = lyre_trainer_total_seconds(t);
     t->checkpoint_step = t->state.step;
     t->checkpoint_time = lyre_seconds();
@@ -106,16 +125,17 @@ static bool begin_checkpoint(lyre_trainer *t, lyre_error *error) {
 
 static bool checkpoint_is_due(const lyre_trainer *t) {
     int interval = settings_of(t)->checkpoint_steps;
-    return t->queued > t->checkpoint_step &&
+    return writes(t) && t->queued > t->checkpoint_step &&
            (interval ? t->queued % interval == 0
                      : t->clock - t->checkpoint_time > CHECKPOINT_SECONDS);
 }
 
-bool lyre_trainer_evaluate(const lyre_trainer *trainer, lyre_split split, float *logits,
+bool lyre_trainer_evaluate(lyre_trainer *trainer, lyre_split split, float *logits,
                            lyre_scores *scores, lyre_error *error) {
     const lyre_song *songs = trainer->inputs->songs[split];
     size_t count = trainer->inputs->dataset->sizes[split];
-    return lyre_classify(&trainer->classifier, songs, count, logits, error) &&
+    return lyre_classify_shared(&trainer->classifier, trainer->ranks, trainer->place, songs, count,
+                                logits, &trainer->stopped, error) &&
            lyre_scores_compute(songs, count, logits, trainer->classifier.classes, scores, error);
 }
 
@@ -172,11 +192,16 @@ static bool between_steps(lyre_trainer *t, bool (*work)(lyre_trainer *, lyre_err
     return ok;
 }
 
+static bool must_stop(lyre_trainer *t) {
+    t->stopped = t->group ? t->stop_step > 0 && t->queued >= t->stop_step : lyre_stop_requested();
+    return t->stopped;
+}
+
 /* What comes next depends on the state alone, so a resumed run takes the same path. */
 static bool run_steps(lyre_trainer *t, lyre_error *error) {
     t->clock = t->checkpoint_time = lyre_seconds();
     for (bool ok = true; ok;) {
-        if (lyre_stop_requested())
+        if (must_stop(t))
             ok = lyre_fail(error, "stopped by a signal");
         else if (validation_is_due(t))
             ok = between_steps(t, validate, error);
@@ -195,13 +220,17 @@ static bool resume(lyre_trainer *t, lyre_error *error) {
     t->schedule = lyre_schedule_of(settings_of(t), inputs->plan.steps);
     t->saver = (lyre_saver){t->run, t->classifier.model, inputs->parameters,
                             .best_weights = inputs->weights};
-    if (!lyre_saver_restore(&t->saver, &t->state, error))
+    if (!lyre_saver_restore(&t->saver, &t->state, error) ||
+        !lyre_ranks_progress(t->ranks, t->state.step, error) ||
+        !lyre_ranks_agree(
+            t->ranks, &t->state, sizeof t->state,
+            "the ranks read different checkpoints; they must all see the same run folder", error))
         return false;
     t->queued = t->checkpoint_step = t->state.step;
     t->earlier_seconds = t->state.total_seconds;
-    lyre_tuning_load(t->device, t->run->folder.text);
-    return lyre_journal_open(&t->journal, t->run, &inputs->plan, settings_of(t)->log_steps,
-                             &t->state, error);
+    lyre_tuning_load(t->device, t->place->size, t->run->folder.text);
+    return !writes(t) || lyre_journal_open(&t->journal, t->run, &inputs->plan,
+                                           settings_of(t)->log_steps, &t->state, error);
 }
 
 static bool settle_weights(lyre_trainer *t, lyre_error *error) {
@@ -223,7 +252,8 @@ bool lyre_trainer_train(lyre_trainer *trainer, lyre_error *error) {
         return false;
     if (trainer->state.step < trainer->schedule.steps)
         lyre_note("Stopping early: no new best in %d validations.", settings_of(trainer)->patience);
-    lyre_tuning_save(trainer->device, trainer->run->folder.text);
+    if (writes(trainer))
+        lyre_tuning_save(trainer->device, trainer->place->size, trainer->run->folder.text);
     return settle_weights(trainer, error);
 }
 
@@ -231,7 +261,7 @@ bool lyre_trainer_suspend(lyre_trainer *trainer, lyre_error *error) {
     if (!collect_until(trainer, 0, error) || !check_divergence(trainer, error))
         return false;
     wait_for_checkpoint(trainer);
-    if (trainer->state.step == trainer->saver.saved_step)
+    if (!writes(trainer) || trainer->state.step == trainer->saver.saved_step)
         return true;
     lyre_note("Saving a checkpoint of step %" PRId64 ".", trainer->state.step);
     return begin_checkpoint(trainer, error) && lyre_saver_wait(&trainer->saver, error);

@@ -167,7 +167,7 @@ static void a_key_is_replayed_until_memory_is_released(void **state) {
 
 static void the_longest_unused_key_is_dropped(void **state) {
     (void)state;
-    enum { KEYS = 300 };
+    enum { KEYS = 2100 };
     lyre_matmul product = accumulating_product(8);
     for (int key = 1; key <= KEYS; key++) {
         device->ops->replay(device, 0, run_product, &product);

@@ -45,6 +45,16 @@ target_link_libraries(lyre_cuda_emulated PRIVATE lyre_core ${CMAKE_DL_LIBS})
 target_link_options(lyre_cuda_emulated PRIVATE LINKER:-z,defs LINKER:-z,nodelete
                     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 
+# The library is its own NCCL: loading it again by name finds the functions of nccl/.
+find_path(NCCL_INCLUDE_DIR nccl.h HINTS ${CUDAToolkit_INCLUDE_DIRS} ENV NCCL_HOME
+          PATH_SUFFIXES include)
+if(NCCL_INCLUDE_DIR)
+  target_sources(lyre_cuda_emulated PRIVATE nccl/hall.cpp nccl/nccl.cpp)
+  set_source_files_properties(nccl/nccl.cpp ${PROJECT_SOURCE_DIR}/cuda/group.cu PROPERTIES
+                              INCLUDE_DIRECTORIES ${NCCL_INCLUDE_DIR}
+                              COMPILE_DEFINITIONS LYRE_NCCL_LIBRARY="liblyre_cuda_emulated.so")
+endif()
+
 add_executable(test_emulator)
 lyre_emulate(test_emulator checks/test_emulator.cu checks/kernel_mistakes.cu
              checks/hopper_mistakes.cu checks/runtime_mistakes.cu)

@@ -1,5 +1,6 @@
-// What the runtime says about itself, its one device and its errors.
+// What the runtime says about itself, its devices and its errors.
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <utility>
 
@@ -12,6 +13,17 @@ using namespace emulator;
 namespace {
 
 cudaError_t last_error = cudaSuccess;
+thread_local int current_device = 0;
+
+// They are all alike, and a process must keep to one of them.
+int device_count() {
+    const char *count = getenv("LYRE_EMULATOR_GPUS");
+    return count ? atoi(count) : 1;
+}
+
+bool exists(int device) {
+    return device >= 0 && device < device_count();
+}
 
 constexpr std::pair<cudaError_t, const char *> error_texts[] = {
     {cudaSuccess, "no error"},
@@ -60,16 +72,24 @@ cudaError_t cudaRuntimeGetVersion(int *version) {
 }
 
 cudaError_t cudaGetDeviceCount(int *count) {
-    *count = 1;
+    *count = device_count();
     return cudaSuccess;
 }
 
 cudaError_t cudaSetDevice(int device) {
-    return device == 0 ? cudaSuccess : refuse(cudaErrorInvalidDevice);
+    if (!exists(device))
+        return refuse(cudaErrorInvalidDevice);
+    current_device = device;
+    return cudaSuccess;
+}
+
+cudaError_t cudaGetDevice(int *device) {
+    *device = current_device;
+    return cudaSuccess;
 }
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int device) {
-    if (device != 0)
+    if (!exists(device))
         return refuse(cudaErrorInvalidDevice);
     *properties = {};
     snprintf(properties->name, sizeof properties->name, "Emulated %s", card().name);

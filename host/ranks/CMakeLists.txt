@@ -1,0 +1,1 @@
+lyre_library(lyre_ranks lyre_core Threads::Threads)

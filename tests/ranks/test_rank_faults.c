@@ -1,0 +1,139 @@
+/* Whatever happens to one rank, the others end soon and say which it was. */
+#include <signal.h>
+#include <unistd.h>
+
+#include "core/clock.h"
+#include "tests/ranks/launch.h"
+
+#define ENDLESS ON_GPUS "--out run --set train.epochs=9999 --set train.validate=no "
+#define SHORT ON_GPUS "--out run --set train.max_steps=1 "
+
+/* The self-check runs once, here, and not against a deadline. */
+static int warm_up(void **state) {
+    enter_cluster(state);
+    expect(SHORT, 0, "");
+    return 0;
+}
+
+static int reset(void **state) {
+    (void)state;
+    setenv("LYRE_EMULATOR_GPUS", "4", 1);
+    unsetenv("NCCL_HOSTID");
+    lyre_error error;
+    return lyre_remove_tree("run", &error) ? 0 : -1;
+}
+
+static void kill_one_of_three(int victim, const char *words) {
+    process tasks[3];
+    for (int rank = 2; rank >= 0; rank--)
+        tasks[rank] = start_task(ENDLESS, rank, 3, rank == 0 ? "step 1/" : "");
+    double start = lyre_seconds();
+    finish(tasks[victim], SIGKILL, -SIGKILL, "");
+    for (int rank = 0; rank < 3; rank++) {
+        if (rank == victim)
+            continue;
+        char own[32];
+        snprintf(own, sizeof own, "rank %d, after step ", rank);
+        finish(tasks[rank], 0, 1, own);
+        assert_has(last_messages(), words);
+    }
+    assert_true(lyre_seconds() - start < 20); /* so the abort freed them, not the last resort */
+}
+
+static void a_dead_rank_ends_the_others(void **state) {
+    kill_one_of_three(2, "rank 2 has died");
+    reset(state);
+    kill_one_of_three(0, "rank 0 has died");
+}
+
+static void a_frozen_rank_meets_the_deadline(void **state) {
+    (void)state;
+#define IMPATIENT ENDLESS "--set train.rank_timeout=5"
+    process second = start_task(IMPATIENT, 1, 2, ""),
+            first = start_task(IMPATIENT, 0, 2, "step 1/");
+    assert_int_equal(kill(second.id, SIGSTOP), 0);
+    finish(first, 0, 1, "rank 1 has been silent for 5 s");
+    finish(second, SIGCONT, 1, "rank 1, after step");
+}
+
+static void a_rank_that_never_starts_is_named(void **state) {
+    (void)state;
+#define BRIEF SHORT "--set train.rank_timeout=2"
+    process second = start_task(BRIEF, 1, 3, "");
+    finish(start_task(BRIEF, 0, 3, ""), 0, 1, "rank 2 did not arrive within 2 s");
+    finish(second, 0, 1, "rank 1, after step 0: rank 2 did not arrive");
+    finish(start_task(BRIEF, 1, 2, ""), 0, 1, "rank 0 did not arrive within 2 s");
+}
+
+static void an_earlier_attempts_invitation_is_passed_over(void **state) {
+    (void)state;
+    setenv("SLURM_RESTART_COUNT", "0", 1);
+    process earlier = start_task(SHORT, 0, 2, "Run: ");
+    while (!lyre_is_file("run/.ranks"))
+        usleep(10000);
+    finish(earlier, SIGKILL, -SIGKILL, "");
+
+    setenv("SLURM_RESTART_COUNT", "1", 1);
+    finish(start_task(SHORT "--set train.rank_timeout=1", 1, 2, ""), 0, 1, "an earlier attempt");
+    process second = start_task(SHORT, 1, 2, "");
+    sleep(1);
+    finish(start_task(SHORT, 0, 2, ""), 0, 0, "step 1/1");
+    finish(second, 0, 0, "");
+    assert_false(lyre_is_file("run/.ranks"));
+}
+
+static void each_task_may_see_only_its_own_gpu(void **state) {
+    (void)state;
+    setenv("LYRE_EMULATOR_GPUS", "1", 1);
+    process tasks[4];
+    for (int rank = 0; rank < 4; rank++) {
+        setenv("NCCL_HOSTID", (char[]){(char)('a' + rank), '\0'}, 1); /* so the GPUs differ */
+        tasks[rank] = start_task(SHORT, rank, 4, "");
+    }
+    for (int rank = 0; rank < 4; rank++)
+        finish(tasks[rank], 0, 0, "");
+    assert_true(report_number("run", "ranks", NULL) == 4);
+}
+
+static void too_few_gpus_name_the_flag(void **state) {
+    (void)state;
+    setenv("LYRE_EMULATOR_GPUS", "2", 1);
+    finish(start_task(SHORT, 3, 4, ""), 0, 1, "--ntasks-per-node");
+    expect(SHORT "--gpus 3", 1, "rank 2 has no GPU of its own");
+    assert_has(last_messages(), "lower --gpus");
+
+    setenv("LYRE_EMULATOR_GPUS", "1", 1);
+    process second = start_task(SHORT, 1, 2, "");
+    finish(start_task(SHORT, 0, 2, ""), 0, 1, "--ntasks-per-node");
+    finish(second, 0, 1, "Duplicate GPU");
+}
+
+static void ranks_with_other_settings_are_refused(void **state) {
+    (void)state;
+    process second = start_task(SHORT "--set train.seed=7", 1, 2, "");
+    finish(start_task(SHORT, 0, 2, ""), 0, 1, "different settings");
+    finish(second, 0, 1, "different settings");
+    assert_false(lyre_is_file("run/run.json"));
+}
+
+static void impossible_requests_are_refused(void **state) {
+    (void)state;
+    expect(TRAIN "--gpus 2", 2, "several ranks need GPUs");
+    expect(SHORT "--gpus 2 --data -", 2, "standard input");
+    finish(start_task(SHORT "--gpus 2", 0, 2, ""), 0, 2, "leave out --gpus");
+    finish(start_task(SHORT "--gpus 1", 1, 2, ""), 0, 0, "step 1/1");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_setup(a_dead_rank_ends_the_others, reset),
+        cmocka_unit_test_setup(a_frozen_rank_meets_the_deadline, reset),
+        cmocka_unit_test_setup(a_rank_that_never_starts_is_named, reset),
+        cmocka_unit_test_setup(an_earlier_attempts_invitation_is_passed_over, reset),
+        cmocka_unit_test_setup(each_task_may_see_only_its_own_gpu, reset),
+        cmocka_unit_test_setup(too_few_gpus_name_the_flag, reset),
+        cmocka_unit_test_setup(ranks_with_other_settings_are_refused, reset),
+        cmocka_unit_test_setup(impossible_requests_are_refused, reset),
+    };
+    return cmocka_run_group_tests(tests, warm_up, NULL);
+}
