@@ -114,18 +114,23 @@ double lyre_trainer_total_seconds(const lyre_trainer *trainer) {
     return trainer->earlier_seconds + lyre_seconds() - trainer->start_time;
 }
 
+/* The part of a checkpoint that falls to every rank. */
+static void keep_tuning(lyre_trainer *t) {
+    lyre_tuning_save(t->device, t->place, t->run->folder.text);
+    t->checkpoint_step = t->queued;
+    t->checkpoint_time = lyre_seconds();
+}
+
 static bool begin_checkpoint(lyre_trainer *t, lyre_error *error) {
     wait_for_checkpoint(t);
-    lyre_tuning_save(t->device, t->place->size, t->run->folder.text);
+    keep_tuning(t);
     t->state.total_seconds = lyre_trainer_total_seconds(t);
-    t->checkpoint_step = t->state.step;
-    t->checkpoint_time = lyre_seconds();
     return lyre_saver_begin(&t->saver, &t->state, error);
 }
 
 static bool checkpoint_is_due(const lyre_trainer *t) {
     int interval = settings_of(t)->checkpoint_steps;
-    return writes(t) && t->queued > t->checkpoint_step &&
+    return t->queued > t->checkpoint_step &&
            (interval ? t->queued % interval == 0
                      : t->clock - t->checkpoint_time > CHECKPOINT_SECONDS);
 }
@@ -207,10 +212,12 @@ static bool run_steps(lyre_trainer *t, lyre_error *error) {
             ok = between_steps(t, validate, error);
         else if (t->queued == t->schedule.steps || is_out_of_patience(t))
             return collect_until(t, 0, error);
-        else if (checkpoint_is_due(t))
+        else if (!checkpoint_is_due(t))
+            ok = take_step(t, error);
+        else if (writes(t))
             ok = between_steps(t, begin_checkpoint, error);
         else
-            ok = take_step(t, error);
+            keep_tuning(t);
     }
     return false;
 }
@@ -228,7 +235,7 @@ static bool resume(lyre_trainer *t, lyre_error *error) {
         return false;
     t->queued = t->checkpoint_step = t->state.step;
     t->earlier_seconds = t->state.total_seconds;
-    lyre_tuning_load(t->device, t->place->size, t->run->folder.text);
+    lyre_tuning_load(t->device, t->place, t->run->folder.text);
     return !writes(t) || lyre_journal_open(&t->journal, t->run, &inputs->plan,
                                            settings_of(t)->log_steps, &t->state, error);
 }
@@ -252,8 +259,7 @@ bool lyre_trainer_train(lyre_trainer *trainer, lyre_error *error) {
         return false;
     if (trainer->state.step < trainer->schedule.steps)
         lyre_note("Stopping early: no new best in %d validations.", settings_of(trainer)->patience);
-    if (writes(trainer))
-        lyre_tuning_save(trainer->device, trainer->place->size, trainer->run->folder.text);
+    lyre_tuning_save(trainer->device, trainer->place, trainer->run->folder.text);
     return settle_weights(trainer, error);
 }
 
@@ -261,6 +267,8 @@ bool lyre_trainer_suspend(lyre_trainer *trainer, lyre_error *error) {
     if (!collect_until(trainer, 0, error) || !check_divergence(trainer, error))
         return false;
     wait_for_checkpoint(trainer);
+    if (!writes(trainer))
+        keep_tuning(trainer);
     if (!writes(trainer) || trainer->state.step == trainer->saver.saved_step)
         return true;
     lyre_note("Saving a checkpoint of step %" PRId64 ".", trainer->state.step);

@@ -10,9 +10,11 @@
 enum { MAX_TUNING_BYTES = 64 << 20 };
 
 /* The text itself names its build, and another build ignores and then replaces it. */
-static bool cache_path(const lyre_device *device, int ranks, lyre_path *path, lyre_error *error) {
+static bool cache_path(const lyre_device *device, const lyre_place *place, lyre_path *path,
+                       lyre_error *error) {
     uint64_t card = XXH3_64bits_withSeed(device->name, strlen(device->name), device->precision);
-    card = XXH3_64bits_withSeed(device->details, strlen(device->details), card + ranks - 1);
+    card = XXH3_64bits_withSeed(device->details, strlen(device->details), card);
+    card += (uint64_t)(place->size - 1) * LYRE_MAX_RANKS + place->rank;
     return lyre_cache_folder(path, error) &&
            lyre_path_format(path, error, "%s/tuning-%016" PRIx64 ".txt", path->text, card);
 }
@@ -25,26 +27,27 @@ static void import(lyre_device *device, const char *path) {
     lyre_bytes_free(&text);
 }
 
-void lyre_tuning_load(lyre_device *device, int ranks, const char *run_folder) {
+void lyre_tuning_load(lyre_device *device, const lyre_place *place, const char *run_folder) {
     lyre_path path;
     lyre_error ignored;
     if (!device->is_gpu)
         return;
-    if (cache_path(device, ranks, &path, &ignored))
+    if (cache_path(device, place, &path, &ignored))
         import(device, path.text);
-    if (lyre_path_join(&path, run_folder, LYRE_TUNING_FILE, &ignored))
+    if (place->rank == 0 && lyre_path_join(&path, run_folder, LYRE_TUNING_FILE, &ignored))
         import(device, path.text);
 }
 
-void lyre_tuning_save(lyre_device *device, int ranks, const char *run_folder) {
+void lyre_tuning_save(lyre_device *device, const lyre_place *place, const char *run_folder) {
     char *text = device->ops->export_tuning(device);
     if (!text)
         return;
     lyre_path path;
     lyre_error error;
-    if (!lyre_path_join(&path, run_folder, LYRE_TUNING_FILE, &error) ||
-        !lyre_write_file(path.text, text, strlen(text), &error) ||
-        !cache_path(device, ranks, &path, &error) ||
+    bool in_run =
+        place->rank != 0 || (lyre_path_join(&path, run_folder, LYRE_TUNING_FILE, &error) &&
+                             lyre_write_file(path.text, text, strlen(text), &error));
+    if (!in_run || !cache_path(device, place, &path, &error) ||
         !lyre_write_file(path.text, text, strlen(text), &error))
         lyre_note("Warning: the GPU's tuning is not kept: %s", error.message);
     free(text);

@@ -5,7 +5,7 @@
 #include "core/clock.h"
 #include "tests/ranks/launch.h"
 
-#define ENDLESS ON_GPUS "--out run --set train.epochs=9999 --set train.validate=no "
+#define ENDLESS ON_GPUS "--out run --set train.epochs=99 --set train.validate=no "
 #define SHORT ON_GPUS "--out run --set train.max_steps=1 "
 
 /* The self-check runs once, here, and not against a deadline. */
@@ -65,13 +65,17 @@ static void a_rank_that_never_starts_is_named(void **state) {
     finish(start_task(BRIEF, 1, 2, ""), 0, 1, "rank 0 did not arrive within 2 s");
 }
 
+static process start_waiting_rank_0(void) {
+    process first = start_task(SHORT, 0, 2, "Run: ");
+    while (!lyre_is_file("run/.ranks"))
+        usleep(10000);
+    return first;
+}
+
 static void an_earlier_attempts_invitation_is_passed_over(void **state) {
     (void)state;
     setenv("SLURM_RESTART_COUNT", "0", 1);
-    process earlier = start_task(SHORT, 0, 2, "Run: ");
-    while (!lyre_is_file("run/.ranks"))
-        usleep(10000);
-    finish(earlier, SIGKILL, -SIGKILL, "");
+    finish(start_waiting_rank_0(), SIGKILL, -SIGKILL, "");
 
     setenv("SLURM_RESTART_COUNT", "1", 1);
     finish(start_task(SHORT "--set train.rank_timeout=1", 1, 2, ""), 0, 1, "an earlier attempt");
@@ -80,6 +84,25 @@ static void an_earlier_attempts_invitation_is_passed_over(void **state) {
     finish(start_task(SHORT, 0, 2, ""), 0, 0, "step 1/1");
     finish(second, 0, 0, "");
     assert_false(lyre_is_file("run/.ranks"));
+}
+
+static void flip_the_guests_key(void) {
+    lyre_bytes invitation = test_read("run", ".ranks");
+    invitation.data[8] ^= 1;
+    lyre_error error;
+    assert_ok(lyre_write_file("run/.ranks", invitation.data, invitation.size, &error), error);
+    lyre_bytes_free(&invitation);
+}
+
+/* As where a launcher's variables do not tell attempts apart, and the port is in use again. */
+static void a_wrong_key_is_turned_away(void **state) {
+    (void)state;
+    process first = start_waiting_rank_0();
+    flip_the_guests_key();
+    finish(start_task(SHORT "--set train.rank_timeout=1", 1, 2, ""), 0, 1, "not this run's rank 0");
+    flip_the_guests_key();
+    finish(start_task(SHORT, 1, 2, ""), 0, 0, "");
+    finish(first, 0, 0, "step 1/1");
 }
 
 static void each_task_may_see_only_its_own_gpu(void **state) {
@@ -130,6 +153,7 @@ int main(void) {
         cmocka_unit_test_setup(a_frozen_rank_meets_the_deadline, reset),
         cmocka_unit_test_setup(a_rank_that_never_starts_is_named, reset),
         cmocka_unit_test_setup(an_earlier_attempts_invitation_is_passed_over, reset),
+        cmocka_unit_test_setup(a_wrong_key_is_turned_away, reset),
         cmocka_unit_test_setup(each_task_may_see_only_its_own_gpu, reset),
         cmocka_unit_test_setup(too_few_gpus_name_the_flag, reset),
         cmocka_unit_test_setup(ranks_with_other_settings_are_refused, reset),

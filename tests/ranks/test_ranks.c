@@ -25,7 +25,7 @@ static void two_ranks_equal_one(void **state) {
     assert_null(strstr(strstr(last_output(), "Model: ") + 1, "Model: "));
 }
 
-/* Rank 2 has no song in an epoch's last step, and other ranks need two passes. */
+/* A rank has no song in an epoch's last step, and in other steps ranks need several passes. */
 static void three_ranks_with_micro_batches_equal_one(void **state) {
     (void)state;
     expect(ON_GPUS "--out three --gpus 3 --set train.micro_batch_tokens=45", 0, "");
