@@ -7,6 +7,15 @@
 
 namespace lyre {
 
+// True in one lane of a whole warp, always the same. Under a test of the lane number instead, the
+// compiler wraps every copy-engine instruction in a slow loop over the active lanes.
+__device__ __forceinline__ bool elect_one() {
+    uint32_t elected;
+    asm volatile("{ .reg .pred p; elect.sync _|p, 0xFFFFFFFF; selp.b32 %0, 1, 0, p; }"
+                 : "=r"(elected));
+    return elected;
+}
+
 // Makes this thread's writes to shared memory visible to wgmma and the copy engine.
 __device__ __forceinline__ void fence_async_proxy() {
     asm volatile("fence.proxy.async.shared::cta;" ::: "memory");

@@ -77,16 +77,21 @@ __device__ __forceinline__ void query_gradients(const lyre_attention &op,
     if (block.first >= block.length)
         return zero_columns<Block>(bias_partial(block, backward, 1, 0));
 
+    auto keep_words = [](int stage) {
+        return reinterpret_cast<uint32_t *>(shared_memory<char>() + Block::shared_bytes) +
+               stage * Block::threads;
+    };
     auto load_keys = [&](int stage, int from) {
         block.load_streamed(stage, 0, backward.qkv, 1, from);
         block.load_streamed(stage, 1, backward.qkv, 2, from);
-    };
-    auto load_keep = [&](int from) {
-        bool stored =
-            op.dropout.threshold && from < block.length && block.keep_row() < block.length;
-        return stored ? *backward.saved.keep_word(op, block.keep_word(from),
-                                                  block.start + block.keep_row())
-                      : ~0U;
+        uint32_t *word = keep_words(stage) + threadIdx.x;
+        if (op.dropout.threshold && block.keep_row() < block.length)
+            copy_in<Block::Rows::is_bf16>(
+                word,
+                backward.saved.keep_word(op, block.keep_word(from), block.start + block.keep_row()),
+                true);
+        else
+            *word = ~0U;
     };
     // `out` is needed only once, so it borrows the stage that the stream fills last.
     static_assert(Block::rows <= 2 * Block::step);
@@ -101,7 +106,6 @@ __device__ __forceinline__ void query_gradients(const lyre_attention &op,
     for (int half = 0; half < 2; half++)
         log_sum[half] =
             backward.saved.log_sums[head_start + min(block.row(half), block.length - 1)];
-    uint32_t next_keep = load_keep(0);
     block.start_stream(load_keys);
 
     const float dropout_scale = lyre_dropout_scale(op.dropout);
@@ -115,12 +119,12 @@ __device__ __forceinline__ void query_gradients(const lyre_attention &op,
     const auto queries = Engine::operand(block.own(0), block.warp);
     const auto d_out = Engine::operand(block.own(1), block.warp);
     typename Block::Sums d_queries = {};
-    block.stream(load_keys, [&](int stage, int from) {
+    block.stream(load_keys, [&](int stage, int from, auto refill) {
         typename Block::Scores p, d_p;
         Engine::scores(p, queries, block.streamed(stage, 0));
         Engine::scores(d_p, d_out, block.streamed(stage, 1));
-        const auto keep = block.share_keep_bits(next_keep);
-        next_keep = load_keep(from + Block::step);
+        refill();
+        const auto keep = block.share_keep_bits(keep_words(stage)[threadIdx.x]);
         Engine::template wait<1>(p);
         block.hide_columns_past_end(p, from);
 #pragma unroll
@@ -204,11 +208,12 @@ __device__ __forceinline__ void key_gradients(const lyre_attention &op, const Ba
     const auto values = Engine::operand(block.own(1), block.warp);
     const uint32_t key_bit = 1U << (block.warp % 2 * 16 + block.g);
     typename Block::Sums d_keys = {}, d_values = {};
-    block.stream(load_queries, [&](int stage, int from) {
+    block.stream(load_queries, [&](int stage, int from, auto refill) {
         const Notes &notes = Notes::of(stage);
         typename Block::Scores p, d_p;
         Engine::scores(p, keys, block.streamed(stage, 0));
         Engine::scores(d_p, values, block.streamed(stage, 1));
+        refill();
         Engine::template wait<1>(p);
         block.hide_columns_past_end(p, from);
 #pragma unroll
@@ -283,7 +288,8 @@ template <class Engine, int Warps>
 void launch_queries(Context &context, const lyre_attention &op, float *row_sums,
                     AttentionShape<Engine, Warps>) {
     using Block = AttentionBlock<Engine, Warps, 2>;
-    launch_half<Block>(context, "attention_query_gradients", Block::grid(op),
+    size_t keep_bytes = Block::stages * Block::threads * sizeof(uint32_t);
+    launch_half<Block>(context, "attention_query_gradients", Block::grid(op, keep_bytes),
                        attention_query_gradients<Engine, Warps>, op, row_sums, 0, 1);
 }
 

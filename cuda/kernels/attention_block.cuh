@@ -122,7 +122,7 @@ struct AttentionBlock {
     // Comes before any load. The block will load `own_loads` tiles of its own rows.
     __device__ void expect_loads(int own_loads) const {
         if constexpr (uses_copy_engine)
-            if (threadIdx.x == 0) {
+            if (warp == 0 && elect_one()) {
                 for (int stage = 0; stage < stages; stage++)
                     mbarrier_init(barrier(stage), 2);
                 mbarrier_init(barrier(own_barrier), own_loads);
@@ -136,7 +136,7 @@ struct AttentionBlock {
     __device__ void load(Rows tile, const TileSource &source, int part, int from_row,
                          int barrier_index) const {
         if constexpr (uses_copy_engine) {
-            if (threadIdx.x != 0)
+            if (warp != 0 || !elect_one())
                 return;
             mbarrier_arrive_expecting(barrier(barrier_index), Count * Rows::row_bytes);
 #pragma unroll
@@ -187,23 +187,34 @@ struct AttentionBlock {
             mbarrier_wait(barrier(own_barrier), 0);
     }
 
-    // One block barrier a step both publishes this stage and frees the one before it for a load.
+    // One block barrier a step both publishes this stage and frees the one before it. `use_stage`
+    // calls its last argument, which refills that one, once its own first products are under way.
     template <class Load, class Use>
     __device__ void stream(Load load_stage, Use use_stage) const {
         int stage = 0, free_stage = stages - 1, parity = 0;
 #pragma unroll 1
         for (int from = 0; from < length; from += step) {
+            auto refill = [&] {
+                if (int ahead = from + (stages - 1) * step; ahead < length)
+                    load_stage(free_stage, ahead);
+                commit_copies();
+            };
+            auto refill_if_async = [&] {
+                if constexpr (uses_copy_engine)
+                    refill();
+            };
             await_copies<stages - 2>();
             __syncthreads();
-            if (int ahead = from + (stages - 1) * step; ahead < length)
-                load_stage(free_stage, ahead);
-            commit_copies();
-            if constexpr (stages == 1)
-                __syncthreads();
             if constexpr (uses_copy_engine)
                 mbarrier_wait(barrier(stage), parity);
+            else
+                refill();
+            if constexpr (stages == 1)
+                __syncthreads();
             if (has_work())
-                use_stage(stage, from);
+                use_stage(stage, from, refill_if_async);
+            else
+                refill_if_async();
             free_stage = stage;
             stage = stage + 1 == stages ? 0 : stage + 1;
             parity ^= stage == 0;

@@ -79,10 +79,11 @@ __device__ __forceinline__ void attend(const lyre_attention &op, const Attention
     const auto queries = Engine::operand(block.own(0), block.warp);
     typename Block::Sums out = {};
     RunningSoftmax<Block> softmax;
-    block.stream(load_keys, [&](int stage, int from) {
+    block.stream(load_keys, [&](int stage, int from, auto refill) {
         typename Block::Scores scores;
         Engine::scores(scores, queries, block.streamed(stage, 0));
-        uint32_t keep = 0;
+        refill();
+        [[maybe_unused]] uint32_t keep = 0;
         if constexpr (Dropout) { // drawn while the product runs
             int word = block.keep_word(from);
             keep = lyre_keep_bits_in_row(draw, op.dropout, row_key, row_bits,

@@ -15,10 +15,6 @@ namespace lyre {
 using product::Accumulators;
 using product::WarpTile;
 
-__device__ inline bool is_first_lane() {
-    return threadIdx.x % 32 == 0;
-}
-
 // Hands what the warp has written to the copy engine.
 __device__ inline void publish_slab() {
     fence_async_proxy();
@@ -47,7 +43,7 @@ struct ForwardEpilogue {
     __device__ void store_slab(const float (&c)[product::tile_size / 8][4], const WarpTile &tile,
                                int half) const {
         constexpr int buffer = 2 * Side;
-        if (is_first_lane())
+        if (elect_one())
             tile_store_wait_read<1>();
         __syncwarp();
 #pragma unroll
@@ -65,7 +61,7 @@ struct ForwardEpilogue {
                 store_matrices(tile.fragment(buffer + 1, pair), slopes);
         }
         publish_slab();
-        if (is_first_lane()) {
+        if (elect_one()) {
             int row = tile.slab_row(2 * half), column = tile.slab_column(Side);
             tile_store(&out, column, row, tile.buffer(buffer));
             if constexpr (KeepSlope)
@@ -110,7 +106,7 @@ struct BackwardEpilogue {
 
     // The slopes arrive while the product runs.
     __device__ void begin(Accumulators &c, const WarpTile &tile) const {
-        if (is_first_lane()) {
+        if (elect_one()) {
             tile_store_wait_read<0>();
             mbarrier_arrive_expecting(barrier(tile), product::slabs * product::slab_bytes);
 #pragma unroll
@@ -146,7 +142,7 @@ struct BackwardEpilogue {
                 store_matrices(tile.fragment(slab, pair), fragment);
             }
             publish_slab();
-            if (is_first_lane()) {
+            if (elect_one()) {
                 tile_store(&slope, tile.slab_column(slab), tile.slab_row(slab), tile.buffer(slab));
                 tile_store_commit();
             }
@@ -174,16 +170,18 @@ template <class Epilogue>
 void multiply(Context &context, const char *name, GeluKernel kernel, const lyre_gelu_layer &op,
               const void *a, const void *b, const Epilogue &epilogue) {
     product::Operands operands{};
-    operands.a = map_matrix(context, a, op.rows, op.hidden, 64);
-    operands.b = Epilogue::along_n ? map_matrix(context, b, op.hidden, op.inner, 64)
-                                   : map_matrix(context, b, op.inner, op.hidden, 64);
+    const unsigned cluster = kernel == GeluKernel::fused_pair ? 2 : 1;
+    operands.a = map_matrix(context, a, op.rows, op.hidden, product::tile_size / cluster);
+    operands.b = Epilogue::along_n
+                     ? map_matrix(context, b, op.hidden, op.inner, panel_columns)
+                     : map_matrix(context, b, op.inner, op.hidden, product::tile_size);
     operands.column_tiles = op.inner / product::tile_size;
     operands.tiles = ceil_div(op.rows, product::tile_size) * operands.column_tiles;
     operands.depth = op.hidden;
     // Blocks and column tiles are both even, so a pair always shares its rows.
     Grid grid{dim3(std::min(operands.tiles, context.multiprocessors / 2 * 2)), product::threads,
               sizeof(product::Shared)};
-    grid.cluster = kernel == GeluKernel::fused_pair ? 2 : 1;
+    grid.cluster = cluster;
     launch(context, name, grid,
            grid.cluster == 2 ? product::kernel<2, Epilogue> : product::kernel<1, Epilogue>,
            operands, epilogue);

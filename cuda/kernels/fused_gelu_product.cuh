@@ -28,7 +28,7 @@ struct Shared {
 static_assert(sizeof(Shared) <= 227 * 1024);
 
 struct Operands {
-    CUtensorMap a, b; // in boxes of 64 x 64
+    CUtensorMap a, b;
     int column_tiles, tiles, depth;
 };
 
@@ -58,6 +58,10 @@ struct WarpTile {
 struct RingPosition {
     uint32_t stage = 0, parity = 0;
 
+    __device__ void next() {
+        stage = stage + 1 == stages ? 0 : stage + 1;
+        parity ^= stage == 0;
+    }
     __device__ void advance(uint32_t steps) {
         parity ^= (stage + steps) / stages % 2;
         stage = (stage + steps) % stages;
@@ -67,26 +71,25 @@ struct RingPosition {
 // `b` is stored [depth, columns] where AlongN, and otherwise [columns, depth].
 template <bool AlongN, int Cluster>
 __device__ void produce(const Operands &operands, Shared &shared) {
+    const uint32_t rank = Cluster > 1 ? cluster_rank() : 0;
     RingPosition ring;
     for (int tile = blockIdx.x; tile < operands.tiles; tile += gridDim.x) {
         int row = tile / operands.column_tiles * tile_size;
         int column = tile % operands.column_tiles * tile_size;
-        for (int k = 0; k < operands.depth; k += panel_columns, ring.advance(1)) {
+        for (int k = 0; k < operands.depth; k += panel_columns, ring.next()) {
             uint32_t to = shared_address(shared.ring[ring.stage]);
             uint32_t full = shared_address(&shared.full[ring.stage]);
             mbarrier_wait(shared_address(&shared.empty[ring.stage]), ring.parity ^ 1);
             mbarrier_arrive_expecting(full, stage_bytes);
-#pragma unroll
-            for (uint32_t half = 0; half < 2; half++) {
-                if constexpr (Cluster == 1)
-                    tile_load(to + half * panel_bytes, &operands.a, k, row + 64 * half, full);
-                else if (half == cluster_rank())
-                    tile_load_multicast(to + half * panel_bytes, &operands.a, k, row + 64 * half,
-                                        full, 0b11);
-                int n = column + 64 * half;
-                tile_load(to + (2 + half) * panel_bytes, &operands.b, AlongN ? n : k,
-                          AlongN ? k : n, full);
-            }
+            if constexpr (Cluster == 1)
+                tile_load(to, &operands.a, k, row, full);
+            else
+                tile_load_multicast(to + rank * panel_bytes, &operands.a, k, row + 64 * rank, full,
+                                    0b11);
+            tile_load(to + 2 * panel_bytes, &operands.b, AlongN ? column : k, AlongN ? k : column,
+                      full);
+            if constexpr (AlongN)
+                tile_load(to + 3 * panel_bytes, &operands.b, column + panel_columns, k, full);
         }
     }
 }
@@ -135,7 +138,7 @@ __device__ void consume(const Operands &operands, Shared &shared, int warp,
             named_barrier_wait(my_turn, 256);
         uint32_t previous = 0;
 #pragma unroll 1
-        for (int step = 0; step < steps; step++, ring.advance(1)) {
+        for (int step = 0; step < steps; step++, ring.next()) {
             mbarrier_wait(shared_address(&shared.full[ring.stage]), ring.parity);
             multiply_stage<AlongN>(c, shared_address(shared.ring[ring.stage]));
             wgmma_wait<1>();
@@ -152,7 +155,7 @@ __device__ void consume(const Operands &operands, Shared &shared, int warp,
         ring.advance(steps); // past the other group's tile
         epilogue.finish(c, mine, round);
     }
-    if (threadIdx.x % 32 == 0)
+    if (elect_one())
         tile_store_wait_read<0>();
 }
 
@@ -184,7 +187,7 @@ __global__ void __launch_bounds__(threads, 1)
         sync_cluster<Cluster>();
         if (warp < 4) {
             shrink_registers<40>();
-            if (threadIdx.x == 0)
+            if (warp == 0 && elect_one())
                 produce<Epilogue::along_n, Cluster>(operands, shared);
         } else {
             grow_registers<232>();

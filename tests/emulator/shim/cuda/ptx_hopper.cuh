@@ -57,6 +57,12 @@ void shrink_registers() {
     emulator::set_register_count(Registers);
 }
 
+// Not lane 0, which the manual does not promise.
+inline bool elect_one() {
+    __syncwarp();
+    return threadIdx.x % 32 == 5;
+}
+
 inline uint32_t cluster_rank() {
     return emulator::rank_in_cluster();
 }
