@@ -133,11 +133,10 @@ def require_tool(job: Job, name: str) -> None:
         raise StageSkipped(f"{name} is not on the PATH")
 
 
-def sanitize(job: Job, tool: str, *options: str) -> None:
+def sanitize(job: Job, tool: str) -> None:
     require_tool(job, "compute-sanitizer")
     job.run(
         *("compute-sanitizer", "--tool", tool, "--error-exitcode", 9, "--print-limit", 20),
-        *options,
         *(*backend_test(job, swept_kernels(job)), "--in-process"),
     )
 
@@ -147,8 +146,8 @@ def memcheck(job: Job) -> None:
 
 
 def racecheck(job: Job) -> None:
-    """Of Lyre's own kernels: cuBLASLt's would take most of the time."""
-    sanitize(job, "racecheck", "--kernel-name", "kns=lyre")
+    """Of cuBLASLt's kernels too: the tool faults inside them if they are filtered out."""
+    sanitize(job, "racecheck")
 
 
 def require_minilm(job: Job) -> None:
