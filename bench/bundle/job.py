@@ -45,7 +45,7 @@ class Scale:
 FULL = Scale(
     batch_sizes=(16, 64),
     max_tokens=512,
-    steps=300,
+    steps=800,
     warm_up_steps=50,
     catalogue_songs=30_000,
     prediction_batch_size=128,

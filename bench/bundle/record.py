@@ -40,6 +40,18 @@ def training_ratios(results: Results, batch_size: int, ours: Results) -> Results
     return ratios
 
 
+def prediction_ratios(results: Results) -> Results:
+    """The peer's start-up is never timed. Ours counts in the first ratio and not in the second."""
+    ours, peer = results.get("predict", {}), best_measurement(results, "predict")
+    if not peer or "one_song_seconds" not in ours:
+        return {"predict_speedup": None, "predict_speedup_loaded": None}
+    loaded_seconds = ours["seconds"] - ours["one_song_seconds"]
+    return {
+        "predict_speedup": peer["seconds"] / ours["seconds"],
+        "predict_speedup_loaded": peer["seconds"] / loaded_seconds if loaded_seconds > 0 else None,
+    }
+
+
 def compare(results: Results) -> Results:
     """Ratios exist only where both programs were measured in this run."""
     ratios = {
@@ -49,12 +61,9 @@ def compare(results: Results) -> Results:
     }
     speedups = [each.get("speedup_over_c") for each in ratios.values()]
     complete = speedups and None not in speedups and len(ratios) == len(results["headline"])
-    ours, peer = results.get("predict", {}), best_measurement(results, "predict")
     return {
         "train_speedup": min(filter(None, speedups)) if complete else None,
-        "predict_speedup": peer["seconds"] / ours["seconds"]
-        if peer and "seconds" in ours
-        else None,
+        **prediction_ratios(results),
         "ratios": ratios,
     }
 

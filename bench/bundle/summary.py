@@ -91,7 +91,8 @@ def headline(document: Results) -> str:
                 ([size, *map(each.get, ratios)] for size, each in document["ratios"].items()),
             ),
             f"train_speedup {cell(document['train_speedup'])}, "
-            f"predict_speedup {cell(document['predict_speedup'])}\n",
+            f"predict_speedup {cell(document['predict_speedup'])}, "
+            f"predict_speedup_loaded {cell(document['predict_speedup_loaded'])}\n",
             "".join(failures),
         ]
     )
