@@ -85,7 +85,7 @@ void set_up(Device &device, const lyre_device_options &options) {
     device.multiprocessors = properties.multiProcessorCount;
     int card = 10 * properties.major + properties.minor;
     device.hopper = LYRE_BUILT_FOR_HOPPER && card == hopper_architecture;
-    choose_precision(device, options.precision, card, compiled_architecture());
+    choose_precision(device, options.precision, card, compiled_architecture(device));
     choose_variants(device, options.variants);
     if (device.failed())
         return;

@@ -16,11 +16,14 @@ void hold_stream(Context &context, int microseconds) {
     launch(context, "hold_stream", {dim3(1), 1}, hold_kernel, microseconds);
 }
 
-int compiled_architecture() {
+int compiled_architecture(Context &context) {
     cudaFuncAttributes attributes{};
     cudaError_t status =
         cudaFuncGetAttributes(&attributes, reinterpret_cast<const void *>(hold_kernel));
-    return status == cudaSuccess ? attributes.ptxVersion : 0;
+    // Depending on how the runtime loads code, a missing kernel is either of these.
+    if (status == cudaErrorNoKernelImageForDevice || status == cudaErrorInvalidDeviceFunction)
+        return 0;
+    return context.check(status, "loading the kernels") ? attributes.ptxVersion : 0;
 }
 
 } // namespace lyre

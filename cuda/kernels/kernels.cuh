@@ -48,7 +48,7 @@ void sum_partials(Context &context, const float *partials, int count, int width,
 void hold_stream(Context &context, int microseconds);
 
 // The architecture that the card's kernels were compiled for, such as 80, or 0 where the build
-// holds none that it can run.
-int compiled_architecture();
+// holds none that it can run. Any other failure is left in the context.
+int compiled_architecture(Context &context);
 
 } // namespace lyre
