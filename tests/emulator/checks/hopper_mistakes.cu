@@ -19,16 +19,22 @@ enum Mistake {
 
 constexpr int side = 64, tile_bytes = side * side * 2;
 
-// Multiplies 64 x 16 ones by 16 x 64 ones.
-__global__ void multiply_ones(float *out, Mistake mistake) {
+constexpr uint32_t two_ones = 0x3F803F80;
+
+// Fills a shared tile with ones, and returns its descriptor.
+__device__ uint64_t share_ones(Mistake mistake) {
     auto *pairs = shared_memory<uint32_t>();
     for (int i = int(threadIdx.x); i < tile_bytes / 4; i += 128)
-        pairs[i] = 0x3F803F80;
+        pairs[i] = two_ones;
     if (mistake != no_proxy_fence)
         fence_async_proxy();
     __syncthreads();
-    uint64_t descriptor =
-        uint64_t{1} << 62 | uint64_t{1024 >> 4} << 32 | shared_address(pairs) >> 4;
+    return uint64_t{1} << 62 | uint64_t{1024 >> 4} << 32 | shared_address(pairs) >> 4;
+}
+
+// Multiplies 64 x 16 ones by 16 x 64 ones.
+__global__ void multiply_ones(float *out, Mistake mistake) {
+    uint64_t descriptor = share_ones(mistake);
     float c[8][4] = {};
     if (mistake != no_wgmma_fence)
         wgmma_fence();
@@ -37,7 +43,7 @@ __global__ void multiply_ones(float *out, Mistake mistake) {
     float early = c[7][3];
     __syncthreads();
     if (mistake == early_operand_reuse)
-        pairs[0] = 0;
+        shared_memory<uint32_t>()[0] = 0;
     wgmma_wait<0>();
     out[threadIdx.x] = mistake == early_sums ? early : c[7][3];
 }
@@ -48,6 +54,30 @@ bool multiplies(bool mistaken) {
     float *out = stream.upload(counting<float>(128));
     stream.launch(1, 128, tile_bytes, multiply_ones, out, mistaken ? Made : none);
     return stream.download(out, 128) == std::vector<float>(128, 16);
+}
+
+// Two turns of two products each. Those of one turn may share a fragment.
+__global__ void multiply_in_turns(float *out, bool mistaken) {
+    uint64_t descriptor = share_ones(none);
+    uint32_t a[4];
+    float c[8][4] = {};
+    for (int turn = 0; turn < 2; turn++) {
+        if (turn == 0 || !mistaken)
+            a[0] = a[1] = a[2] = a[3] = two_ones;
+        wgmma_fence();
+        wgmma<false>(c, a, descriptor, true);
+        wgmma<false>(c, a, descriptor, true);
+        wgmma_commit();
+        wgmma_wait<0>();
+    }
+    out[threadIdx.x] = c[7][3];
+}
+
+bool multiplies_in_turns(bool mistaken) {
+    Stream stream;
+    float *out = stream.upload(counting<float>(128));
+    stream.launch(1, 128, tile_bytes, multiply_in_turns, out, mistaken);
+    return stream.download(out, 128) == std::vector<float>(128, 64);
 }
 
 // Block 0 loads a tile for both blocks, and block r stores it from row 64 r.
@@ -110,6 +140,7 @@ const std::vector<Scenario> hopper_scenarios = {
     {"removed wgmma fence", multiplies<no_wgmma_fence>, "no wgmma_fence"},
     {"sums read before the wgmma wait", multiplies<early_sums>, wrong_result},
     {"operand reused before the wgmma wait", multiplies<early_operand_reuse>, "while wgmma"},
+    {"fragment kept across a wgmma wait", multiplies_in_turns, "fragment again after a wait"},
     {"removed mbarrier wait", copies<no_load_wait>, wrong_result},
     {"wrong byte count", copies<wrong_byte_count>, "are at mbarrier_wait"},
     {"removed cluster barrier", copies<no_cluster_barrier>, "of block 1 is uninitialised"},

@@ -33,9 +33,11 @@ template <bool AlongN>
 __device__ void run_wgmma(Machine &machine, uint32_t base) {
     auto &c = machine.c[threadIdx.x];
     uint64_t b = machine.b_descriptor + base / 16;
+    uint32_t a[4]; // the emulator spends these
+    std::copy_n(machine.a[threadIdx.x], 4, a);
     wgmma_fence();
     if (machine.instruction == Instruction::wgmma_registers)
-        wgmma<AlongN>(c, machine.a[threadIdx.x], b, true);
+        wgmma<AlongN>(c, a, b, true);
     else
         wgmma<AlongN>(c, machine.a_descriptor + base / 16, b, true);
     wgmma_commit();

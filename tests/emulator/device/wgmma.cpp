@@ -11,6 +11,7 @@ namespace {
 constexpr int group_warps = 4;
 constexpr int max_n = 256;
 constexpr uint32_t in_flight_nan = 0x7FC0DEAD;
+constexpr uint32_t spent_nans = 0x7FDE7FAD; // a pair of bfloat16
 
 // The PTX manual's matrix descriptor.
 struct Descriptor {
@@ -103,6 +104,31 @@ Accumulator &take_accumulator(void *const operands[]) {
     return accumulator;
 }
 
+// The manual lets a fragment outlive its product, but ptxas 13.0 gives the registers of one that
+// only wgmma reads to other values after the wait, even if the next turn of a loop needs them.
+const HeldFragment &take_fragment(void *const operands[]) {
+    WarpProducts &products = self->warp->products;
+    const uint32_t *registers = of_lane(operands, 0).a_registers;
+    if (std::find(registers, registers + 4, spent_nans) != registers + 4) {
+        for (auto held = products.fragments.rbegin(); held != products.fragments.rend(); ++held)
+            if (held->registers == registers) {
+                held->last_group = products.committed_groups;
+                return *held;
+            }
+        fail("wgmma reads a register fragment again after a wait, which ptxas miscompiles; "
+             "write it anew, or pass the operand in shared memory");
+    }
+    HeldFragment &held = products.fragments.emplace_back();
+    held.registers = registers;
+    held.last_group = products.committed_groups;
+    for (int lane = 0; lane < warp_lanes; lane++) {
+        auto *mine = const_cast<uint32_t *>(of_lane(operands, lane).a_registers);
+        unpack_a(held.values, lane, mine);
+        std::fill_n(mine, 4, spent_nans);
+    }
+    return held;
+}
+
 void issue(void *const operands[], uint32_t) {
     const WgmmaOperands &first = of_lane(operands, 0);
     float a[16][16], b[16 * max_n];
@@ -110,10 +136,10 @@ void issue(void *const operands[], uint32_t) {
         const WgmmaOperands &mine = of_lane(operands, lane);
         if (mine.a != first.a || mine.b != first.b || mine.add != first.add || mine.n != first.n)
             fail("divergent warp: its lanes give wgmma different descriptors");
-        if (mine.a_registers)
-            unpack_a(a, lane, mine.a_registers);
     }
-    if (!first.a_registers)
+    if (first.a_registers)
+        memcpy(a, take_fragment(operands).values, sizeof a);
+    else
         read_operand(first.a, false, self->warp->number % group_warps * 16, 16,
                      [&](int row, int k, float value) { a[row][k] = value; });
     read_operand(first.b, first.b_along_n, 0, first.n,
@@ -147,6 +173,8 @@ void end_groups(void *const operands[], uint32_t) {
             fail("byte %u of shared memory changed while wgmma was reading it", piece.offset);
         return true;
     });
+    erase_ended(self->warp->products.fragments,
+                [groups](const HeldFragment &held) { return held.last_group < groups; });
     erase_ended(self->warp->products.accumulators, [groups](Accumulator &accumulator) {
         if (accumulator.last_group >= groups)
             return false;

@@ -16,8 +16,17 @@ struct Accumulator {
     std::vector<float> sums; // [16, n]
 };
 
+// An A operand in registers. They are marked as spent at issue, and until wgmma_wait covers
+// `last_group` further products find the true values here.
+struct HeldFragment {
+    const uint32_t *registers; // of lane 0
+    int last_group;
+    float values[16][16];
+};
+
 struct WarpProducts {
     std::vector<Accumulator> accumulators;
+    std::vector<HeldFragment> fragments;
     int committed_groups;
     bool fenced;
 };
