@@ -1,7 +1,7 @@
 // Flash attention for packed songs: out = dropout(softmax(q k' / sqrt(head))) v.
 // A block owns 64 or 128 queries of one song and head, and a warp 16 of them. Keys and values
 // stream past while each row keeps a running maximum and sum, so no score reaches global memory.
-#include "cuda/kernels/attention_block.cuh"
+#include "cuda/kernels/attention.cuh"
 #include "cuda/kernels/kernels.cuh"
 
 namespace lyre {
