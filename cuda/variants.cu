@@ -104,7 +104,9 @@ Variants default_variants(bool hopper) {
     chosen.forward_rows = chosen.query_rows = chosen.key_rows = 64;
     chosen.gelu_forward = hopper ? GeluKernel::fused : GeluKernel::separate;
     chosen.gelu_backward = hopper ? GeluKernel::fused_pair : GeluKernel::separate;
-    chosen.graphs = chosen.side_stream = chosen.tune = chosen.fallback = true;
+    chosen.graphs = chosen.side_stream = chosen.fallback = true;
+    // An H100 trains at its power limit, where the product that wins a short trial is no faster.
+    chosen.tune = !hopper;
     return chosen;
 }
 

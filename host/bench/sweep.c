@@ -53,6 +53,7 @@ static const trial trials[] = {
     {whole_step, .variants = "graphs=off"},
     {whole_step, .variants = "side_stream=off"},
     {whole_step, .variants = "tune=off", .untuned = true},
+    {whole_step, .variants = "tune=on"},
 };
 
 enum { TRIAL_COUNT = LYRE_COUNT(trials), SECONDS_A_JOB = 40 };

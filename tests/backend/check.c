@@ -115,7 +115,7 @@ static void queue_backward(void *c) {
     lyre_case_queue(c, LYRE_BACKWARD);
 }
 
-/* Through `replay`, as in training, so that products are tuned. */
+/* Through `replay`, as in training, so that products are tuned where `tune` is on. */
 static bool first_run(lyre_case *c, const answers *kept, lyre_values outputs[], bool verbose) {
     lyre_error error;
     bool ok = true;

@@ -24,7 +24,7 @@ static lyre_device *open_with(const char *variants) {
 static int open_device(void **state) {
     (void)state;
     bodies_run = 0;
-    device = open_with(NULL);
+    device = open_with("tune=on");
     return device ? 0 : -1;
 }
 
@@ -104,9 +104,9 @@ static void bad_variants_are_refused_with_the_known_ones(void **state) {
 
 static void a_later_variant_overrides_an_earlier_one(void **state) {
     (void)state;
-    lyre_device *other = open_with(" tune = off,graphs=off,, graphs=on,");
+    lyre_device *other = open_with(" side_stream = off,graphs=off,, graphs=on,");
     assert_ok(other, error);
-    assert_non_null(strstr(other->details, "tune=off"));
+    assert_non_null(strstr(other->details, "side_stream=off"));
     assert_null(strstr(other->details, "graphs"));
     other->ops->close(other);
 }
