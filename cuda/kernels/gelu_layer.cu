@@ -7,18 +7,17 @@
 namespace lyre {
 namespace {
 
-// `out` holds the product on entry.
+// `out` holds z on entry.
 template <class T>
 __global__ void __launch_bounds__(strip_threads, strip_blocks_per_multiprocessor)
     gelu_forward_kernel(lyre_gelu_layer op) {
-    Chunk bias = load_chunk<float>(op.bias, strip_column(), strip_column() < op.inner);
     walk_strip<T>(
         op.rows, op.inner, [&](size_t index) { return load_packed<T>(op.out, index); },
-        [&](size_t index, const Packed<T> &product) {
-            Chunk values = unpack(product), slopes;
+        [&](size_t index, const Packed<T> &z) {
+            Chunk values = unpack(z), slopes;
 #pragma unroll
             for (int i = 0; i < chunk_size; i++) {
-                Gelu result = gelu(values[i] + bias[i]);
+                Gelu result = gelu(values[i]);
                 values[i] = result.value;
                 slopes[i] = result.slope;
             }
@@ -53,9 +52,9 @@ __global__ void __launch_bounds__(strip_threads, strip_blocks_per_multiprocessor
     store_strip_sums(sum, op.inner, partials);
 }
 
-// out[rows, inner] = left[rows, hidden] right.
+// out[rows, inner] = left[rows, hidden] right + bias, which may be NULL.
 void widen(Context &context, const lyre_gelu_layer &op, const void *left, lyre_operand right,
-           void *out) {
+           const void *bias, void *out) {
     lyre_matmul product{};
     product.m = op.rows;
     product.n = op.inner;
@@ -63,6 +62,7 @@ void widen(Context &context, const lyre_gelu_layer &op, const void *left, lyre_o
     product.batches = 1;
     product.a = {left, op.hidden, 0, false};
     product.b = right;
+    product.bias = bias;
     product.out = out;
     product.out_stride = op.inner;
     matmul(context, product);
@@ -73,7 +73,11 @@ void widen(Context &context, const lyre_gelu_layer &op, const void *left, lyre_o
 void gelu_layer_forward(Context &context, const lyre_gelu_layer &op) {
     if (fused_gelu_layer_forward(context, op))
         return;
-    widen(context, op, op.in, {op.weight, op.hidden, 0, true}, op.out);
+    // The product takes the bias, as under autocast. GELU returns a large z as it is, so that is
+    // rounded once; with the bias added afterwards it would be rounded twice.
+    void *bias = context.temporary(lyre_element_bytes(&context) * op.inner);
+    round_floats(context, bias, op.bias, op.inner);
+    widen(context, op, op.in, {op.weight, op.hidden, 0, true}, bias, op.out);
     launch(context, "gelu_layer_forward", strip_grid(context, op.rows, op.inner),
            by_precision(context, gelu_forward_kernel<float>, gelu_forward_kernel<bfloat16>), op);
 }
@@ -82,7 +86,7 @@ void gelu_layer_backward(Context &context, const lyre_gelu_layer &op) {
     if (fused_gelu_layer_backward(context, op))
         return;
     void *d_out = context.temporary(lyre_element_bytes(&context) * op.rows * op.inner);
-    widen(context, op, op.d_next, {op.next_weight, op.inner, 0, false}, d_out);
+    widen(context, op, op.d_next, {op.next_weight, op.inner, 0, false}, nullptr, d_out);
     Grid grid = summing_strip_grid(context, op.rows, op.inner);
     float *partials = context.scratch<float>(size_t{grid.blocks.y} * op.inner);
     launch(context, "gelu_layer_backward", grid,
