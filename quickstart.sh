@@ -58,10 +58,15 @@ build() {
     ln -sfn build/bin/lyre lyre
 }
 
+# Tests run side by side, so an idle OpenMP thread must give up its core.
+run_ctest() {
+    OMP_WAIT_POLICY=passive ctest --test-dir "$1" --output-on-failure --parallel "$(nproc)"
+}
+
 run_tests() {
     install_packages "${build_packages[@]}" "${test_packages[@]}"
     build -DLYRE_TESTS=ON "$@"
-    ctest --test-dir build --output-on-failure --parallel "$(nproc)"
+    run_ctest build
 }
 
 demo() {
@@ -87,7 +92,7 @@ main() {
     esac
 }
 
-# .ci/run reads this file for its package lists and install_packages.
+# .ci/run reads this file for its package lists and functions.
 if [[ ${BASH_SOURCE[0]} == "$0" ]]; then
     main "$@"
 fi
