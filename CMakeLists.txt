@@ -15,7 +15,7 @@ if(LYRE_TESTS)
 endif()
 
 foreach(folder core tokenizer checkpoints cuda host/cpu host/device host/data host/model host/verify
-               host/classic host/ranks host/train host/bench host/cli)
+               host/classic host/ranks host/report host/train host/bench host/cli)
   if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})
   endif()

@@ -6,7 +6,7 @@ set -euo pipefail
 build_packages=(
     build-essential ca-certificates cmake ninja-build pkg-config
     libarchive-dev libcsv-dev libcurl4-openssl-dev libdnnl-dev libinih-dev libjansson-dev
-    libopenblas0-serial libssl-dev libutf8proc-dev libxxhash-dev
+    libopenblas0-serial libssl-dev libutf8proc-dev libxxhash-dev python3-pip
 )
 test_packages=(libboost-context-dev libcmocka-dev)
 
@@ -50,8 +50,19 @@ install_packages() {
     fi
 }
 
+# `lyre stats` reads two word lists from this package, and runs none of its code.
+install_lexicon() {
+    local folder=${XDG_CACHE_HOME:-$HOME/.cache}/lyre/vader
+    if [[ ! -f $folder/vaderSentiment/vader_lexicon.txt ]] &&
+        ! PIP_ROOT_USER_ACTION=ignore python3 -m pip install --quiet --disable-pip-version-check \
+            --no-deps --only-binary :all: --upgrade --target "$folder" vaderSentiment==3.3.2; then
+        echo "Could not fetch VADER's lexicon, so 'lyre stats' will leave out sentiment." >&2
+    fi
+}
+
 build() {
     install_packages "${build_packages[@]}"
+    install_lexicon
     CMAKE_GENERATOR=Ninja cmake -S . -B build -DLYRE_TESTS=OFF "$@"
     cmake --build build --parallel "$(nproc)"
     ln -sfn build/bin/train_gpu train_gpu

@@ -16,6 +16,7 @@
 extern const lyre_command lyre_predict_command;
 extern const lyre_command lyre_clean_command;
 extern const lyre_command lyre_tokenize_command;
+extern const lyre_command lyre_stats_command;
 extern const lyre_command lyre_bench_command;
 extern const lyre_command lyre_doctor_command;
 

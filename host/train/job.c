@@ -224,6 +224,7 @@ static lyre_job_result run_job(job *j, lyre_error *error) {
         result = train(j, error);
     if (result != LYRE_JOB_DONE || !writes(j))
         return result;
+    lyre_report_draw(&j->run);
     return lyre_report_print(&j->run, stdout, error) ? LYRE_JOB_DONE : LYRE_JOB_FAILED;
 }
 

@@ -4,7 +4,9 @@
 
 #include "core/numbers.h"
 #include "host/data/output.h"
+#include "host/report/pages.h"
 #include "host/train/opener.h"
+#include "host/train/progress.h"
 
 enum { REPORT_VERSION = 1 };
 
@@ -165,6 +167,33 @@ bool lyre_report_write(lyre_trainer *trainer, lyre_error *error) {
                                         : score_splits(trainer, report, NULL, error);
     json_decref(report);
     return ok;
+}
+
+static bool write_page(const char *folder, const char *path, lyre_error *error) {
+    lyre_path metrics_path;
+    lyre_new_file page;
+    json_t *report = lyre_json_read(folder, LYRE_REPORT_FILE, error);
+    bool ok = report && lyre_path_join(&metrics_path, folder, LYRE_METRICS_FILE, error) &&
+              lyre_new_file_begin(&page, path, error);
+    if (ok) {
+        FILE *metrics = fopen(metrics_path.text, "re");
+        lyre_write_run_page(page.stream, report, metrics);
+        if (metrics)
+            fclose(metrics);
+        ok = lyre_new_file_commit(&page, error);
+    }
+    json_decref(report);
+    return ok;
+}
+
+void lyre_report_draw(const lyre_run *run) {
+    lyre_path path;
+    lyre_error error;
+    if (lyre_path_join(&path, run->folder.text, LYRE_PAGE_FILE, &error) &&
+        (lyre_is_file(path.text) || write_page(run->folder.text, path.text, &error)))
+        lyre_note("Report: %s", path.text);
+    else
+        lyre_note("Warning: %s. The run is safe, and the same command tries again.", error.message);
 }
 
 bool lyre_report_print(const lyre_run *run, FILE *out, lyre_error *error) {

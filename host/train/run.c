@@ -21,8 +21,8 @@ enum { RUN_VERSION = 1 };
 /* All that is a run's own, apart from run.json and the checkpoints. The report comes first, so that
  * a run that is half removed does not pass for finished. */
 static const char *const run_entries[] = {
-    LYRE_REPORT_FILE, LYRE_PREDICTIONS_FILE, LYRE_MODEL_FOLDER, LYRE_METRICS_FILE,
-    LYRE_TUNING_FILE, LYRE_SPLIT_FILE,       LYRE_CONFIG_FILE};
+    LYRE_REPORT_FILE,  LYRE_PAGE_FILE,   LYRE_PREDICTIONS_FILE, LYRE_MODEL_FOLDER,
+    LYRE_METRICS_FILE, LYRE_TUNING_FILE, LYRE_SPLIT_FILE,       LYRE_CONFIG_FILE};
 
 bool lyre_run_name_folder(lyre_run *run, const char *config_path, lyre_error *error) {
     const char *name = basename(config_path), *ending = strrchr(name, '.');

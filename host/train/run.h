@@ -13,6 +13,7 @@
 #define LYRE_TUNING_FILE "tuning.txt"
 #define LYRE_PREDICTIONS_FILE "predictions.csv"
 #define LYRE_REPORT_FILE "report.json" /* written last: a run that has it is finished */
+#define LYRE_PAGE_FILE "report.html"
 #define LYRE_CHECKPOINTS_FOLDER "checkpoints"
 #define LYRE_CHECKPOINT_PREFIX "step-"
 #define LYRE_MODEL_FOLDER "model"

@@ -1,0 +1,48 @@
+/* The charts of every report, as inline SVG in a card. Places across are percentages and the rest
+ * pixels, so a chart stretches to any width while its text keeps its size. Every string is written
+ * as text, and a chart with nothing to show is left out. */
+#ifndef LYRE_HOST_REPORT_CHARTS_H
+#define LYRE_HOST_REPORT_CHARTS_H
+
+#include <stdbool.h>
+
+#include "host/report/html.h"
+#include "host/report/series.h"
+
+enum { LYRE_COLOURS = 6, LYRE_MAX_MATRIX_SIDE = 24 };
+
+typedef struct {
+    const char *label;
+    lyre_number_style style;
+    double low, high; /* it spans these at least, unless they are equal, and all of the data */
+    bool whole;       /* no marks between whole numbers */
+    bool logarithmic;
+} lyre_axis;
+
+typedef struct {
+    const char *title, *note; /* the note may be NULL */
+    lyre_axis x, y;           /* charts of rows have no y */
+    bool wide;                /* takes a whole row of the grid */
+} lyre_chart;
+
+typedef struct {
+    const char *label;
+    double values[5];
+    lyre_number_text shown; /* at the row's end */
+} lyre_chart_row;
+
+/* One bar a row, of its first value. */
+void lyre_chart_bars(FILE *out, const lyre_chart *chart, const lyre_chart_row *rows, size_t count,
+                     int colour);
+/* A row's first three values end to end: the good, the neutral and the bad part of a whole. */
+void lyre_chart_shares(FILE *out, const lyre_chart *chart, const lyre_chart_row *rows, size_t count,
+                       const char *const names[3]);
+/* A row's five values as a box plot: whisker, box, median, box, whisker. */
+void lyre_chart_boxes(FILE *out, const lyre_chart *chart, const lyre_chart_row *rows, size_t count);
+/* At most LYRE_COLOURS lines. */
+void lyre_chart_lines(FILE *out, const lyre_chart *chart, const lyre_series *lines, size_t count);
+/* `counts` is [side, side], and each cell is shaded by its share of its row. */
+void lyre_chart_matrix(FILE *out, const lyre_chart *chart, const char *const *labels,
+                       const double *counts, size_t side);
+
+#endif

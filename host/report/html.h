@@ -1,0 +1,54 @@
+/* The frame of a report: one HTML file with its own style, and no script or outside request.
+ * Every string given to these functions is written as text. The caller checks the stream. */
+#ifndef LYRE_HOST_REPORT_HTML_H
+#define LYRE_HOST_REPORT_HTML_H
+
+#include <jansson.h>
+#include <stdio.h>
+
+typedef enum {
+    LYRE_AS_COUNT,   /* 1,234,567 */
+    LYRE_AS_SHORT,   /* 1.23M */
+    LYRE_AS_PERCENT, /* 12.3%, from 0.123 */
+    LYRE_AS_SCORE,   /* 0.123 */
+    LYRE_AS_PLAIN,   /* 1999 or 0.25 */
+} lyre_number_style;
+
+typedef struct {
+    char text[64];
+} lyre_number_text;
+
+lyre_number_text lyre_show_number(double value, lyre_number_style style);
+
+/* Safe between tags and in a quoted attribute. NULL writes nothing. */
+void lyre_html_text(FILE *out, const char *text);
+void lyre_html_element(FILE *out, const char *tag, const char *style_class, const char *text);
+
+void lyre_html_begin(FILE *out, const char *kind, const char *title, const char *summary);
+void lyre_html_end(FILE *out);
+
+/* A heading over a grid of charts. `introduction` may be NULL. */
+void lyre_html_section(FILE *out, const char *title, const char *introduction);
+/* Starts another grid, so that the charts before it fill their row. */
+void lyre_html_next_row(FILE *out);
+void lyre_html_end_section(FILE *out);
+
+/* Headline figures. One whose value is not a number is left out. */
+typedef struct {
+    const char *label;
+    const json_t *value;
+    lyre_number_style style;
+} lyre_figure;
+void lyre_html_figures(FILE *out, const lyre_figure *figures, size_t count);
+
+/* Pages are drawn from JSON. A missing member gives 0 or "". */
+static inline double lyre_number_at(const json_t *object, const char *key) {
+    return json_number_value(json_object_get(object, key));
+}
+
+static inline const char *lyre_text_at(const json_t *object, const char *key) {
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
+}
+
+#endif
