@@ -98,6 +98,10 @@ static void draw_y_axis(FILE *out, const lyre_scale *scale, int left_margin) {
     draw_text(out, 0, -left_margin, -20, "", scale->axis->label);
 }
 
+static int colour_of(const lyre_chart_row *row) {
+    return row->colour < LYRE_COLOURS ? (int)row->colour : GREY;
+}
+
 static double middle_of(size_t row) {
     return ((double)row + 0.5) * ROW;
 }
@@ -115,7 +119,7 @@ static lyre_scale begin_rows(FILE *out, const lyre_chart *chart, const lyre_char
         m.left = room_for(m.left, row->label);
         m.right = room_for(m.right, row->shown.text);
     }
-    lyre_scale_finish(&scale, 3, chart->x.logarithmic);
+    lyre_scale_finish(&scale, m.left + m.right > 140 ? 3 : 4, false);
     begin_plot(out, chart, m, (int)count * ROW, 0);
     draw_x_axis(out, &scale, (int)count * ROW);
     for (size_t i = 0; i < count; i++) {
@@ -125,8 +129,7 @@ static lyre_scale begin_rows(FILE *out, const lyre_chart *chart, const lyre_char
     return scale;
 }
 
-void lyre_chart_bars(FILE *out, const lyre_chart *chart, const lyre_chart_row *rows, size_t count,
-                     int colour) {
+void lyre_chart_bars(FILE *out, const lyre_chart *chart, const lyre_chart_row *rows, size_t count) {
     if (count == 0)
         return;
     begin_card(out, chart);
@@ -134,8 +137,7 @@ void lyre_chart_bars(FILE *out, const lyre_chart *chart, const lyre_chart_row *r
     double zero = lyre_scale_percent(&scale, 0);
     for (size_t i = 0; i < count; i++) {
         double end = lyre_scale_percent(&scale, rows[i].values[0]);
-        draw_box(out, fmin(zero, end), fmax(zero, end), middle_of(i), BAR, colour % LYRE_COLOURS,
-                 1);
+        draw_box(out, fmin(zero, end), fmax(zero, end), middle_of(i), BAR, colour_of(&rows[i]), 1);
     }
     end_card(out);
 }
@@ -169,12 +171,12 @@ void lyre_chart_boxes(FILE *out, const lyre_chart *chart, const lyre_chart_row *
         double x[5];
         for (int mark = 0; mark < 5; mark++)
             x[mark] = lyre_scale_percent(&scale, rows[i].values[mark]);
-        draw_box(out, x[0], x[4], middle_of(i), 2, 0, 0.6);
-        draw_box(out, x[1], x[3], middle_of(i), BAR, 0, 1);
+        draw_box(out, x[0], x[4], middle_of(i), 2, colour_of(&rows[i]), 0.6);
+        draw_box(out, x[1], x[3], middle_of(i), BAR, colour_of(&rows[i]), 1);
         fprintf(out,
                 "<circle cx=\"%.2f%%\" cy=\"%.1f\" r=\"3.5\" fill=\"var(--card)\" "
-                "stroke=\"var(--c0)\"/>\n",
-                x[2], middle_of(i));
+                "stroke=\"var(--c%d)\"/>\n",
+                x[2], middle_of(i), colour_of(&rows[i]));
     }
     end_card(out);
 }
@@ -216,7 +218,10 @@ void lyre_chart_lines(FILE *out, const lyre_chart *chart, const lyre_series *lin
     begin_card(out, chart);
     if (count > 1)
         legend(out, names, colours, drawn);
-    margins m = {.top = 38, .right = 16, .bottom = UNDER_AXIS, .left = 46};
+    margins m = {.top = 38, .right = 16, .bottom = UNDER_AXIS};
+    double mark;
+    for (int i = 0; lyre_scale_mark(&y, i, &mark); i++)
+        m.left = room_for(m.left, lyre_show_number(mark, chart->y.style).text);
     begin_plot(out, chart, m, PLOT, 0);
     draw_x_axis(out, &x, PLOT);
     draw_y_axis(out, &y, m.left);

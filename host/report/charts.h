@@ -29,11 +29,11 @@ typedef struct {
     const char *label;
     double values[5];
     lyre_number_text shown; /* at the row's end */
+    size_t colour;          /* grey from LYRE_COLOURS on */
 } lyre_chart_row;
 
 /* One bar a row, of its first value. */
-void lyre_chart_bars(FILE *out, const lyre_chart *chart, const lyre_chart_row *rows, size_t count,
-                     int colour);
+void lyre_chart_bars(FILE *out, const lyre_chart *chart, const lyre_chart_row *rows, size_t count);
 /* A row's first three values end to end: the good, the neutral and the bad part of a whole. */
 void lyre_chart_shares(FILE *out, const lyre_chart *chart, const lyre_chart_row *rows, size_t count,
                        const char *const names[3]);

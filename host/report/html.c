@@ -29,7 +29,7 @@ static const char style_sheet[] =
     "border:1px solid var(--rule);border-radius:12px}\n"
     "dt,figure p{color:var(--soft);font-size:13px}\n"
     "dd{margin:0;font-size:26px;font-weight:650;letter-spacing:-.02em}\n"
-    ".wide{grid-column:1/-1}.scroll{overflow-x:auto}\n"
+    ".grid:not(:has(*)){display:none}.wide{grid-column:1/-1}.scroll{overflow-x:auto}\n"
     ".legend{display:flex;flex-wrap:wrap;gap:2px 14px;margin-top:8px;font-size:13px}\n"
     ".legend i{display:inline-block;width:10px;height:10px;margin-right:6px;border-radius:3px}\n"
     "svg{display:block;overflow:visible;font-size:12px;font-variant-numeric:tabular-nums}\n"

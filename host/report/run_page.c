@@ -46,7 +46,8 @@ static void write_training(FILE *out, const json_t *report, FILE *metrics) {
              lyre_show_number(best, LYRE_AS_COUNT).text);
     lyre_html_section(out, "Training", best > 0 ? text : NULL);
     lyre_axis step = {"Step", LYRE_AS_SHORT, 0, steps, .whole = true};
-    lyre_chart chart = {"Loss", NULL, step, .y = {"Cross-entropy", LYRE_AS_PLAIN}};
+    lyre_chart chart = {"Loss", "Training loss is that of single batches, so it jumps.", step,
+                        .y = {"Cross-entropy", LYRE_AS_PLAIN}};
     lyre_chart_lines(out, &chart, curves + LOSS, 2);
     lyre_html_next_row(out);
     chart = (lyre_chart){"Validation scores", NULL, step, .y = {"Score", LYRE_AS_PLAIN, 0, 1}};

@@ -24,6 +24,10 @@ void lyre_scale_include(lyre_scale *scale, double value) {
 }
 
 void lyre_scale_finish(lyre_scale *scale, int gaps, bool to_marks) {
+    if (scale->axis->logarithmic) {
+        scale->low = floor(scale->low);
+        scale->high = ceil(scale->high);
+    }
     if (scale->high - scale->low <= slack * fabs(scale->high))
         scale->high = scale->low + fmax(1, 1e-3 * fabs(scale->low));
     double least = (scale->high - scale->low) / gaps * (1 - slack);

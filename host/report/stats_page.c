@@ -16,7 +16,15 @@ typedef struct {
 } page;
 
 static lyre_chart_row bar(const char *label, double value, lyre_number_style style) {
-    return (lyre_chart_row){label, {value}, lyre_show_number(value, style)};
+    return (lyre_chart_row){label, {value}, .shown = lyre_show_number(value, style)};
+}
+
+/* A genre has one colour all through the page. */
+static lyre_chart_row genre_bar(const page *p, size_t genre, double value,
+                                lyre_number_style style) {
+    lyre_chart_row row = bar(lyre_text_at(p->groups[genre], "name"), value, style);
+    row.colour = genre;
+    return row;
 }
 
 static const json_t *inner(const json_t *object, const char *key, const char *inner_key) {
@@ -89,10 +97,10 @@ static void write_songs(const page *p) {
     lyre_html_section(p->out, "Songs", NULL);
     lyre_chart_row rows[MAX_ROWS];
     for (size_t i = 0; i < p->count; i++)
-        rows[i] = bar(lyre_text_at(p->groups[i], "name"), lyre_number_at(p->groups[i], "songs"),
-                      LYRE_AS_COUNT);
+        rows[i] = genre_bar(p, i, lyre_number_at(p->groups[i], "songs"), LYRE_AS_COUNT);
     lyre_chart chart = {"Songs by genre", .x = {"Songs", LYRE_AS_SHORT, .whole = true}};
-    lyre_chart_bars(p->out, &chart, rows, p->has_genres ? p->count : 0, 0);
+    lyre_chart_bars(p->out, &chart, rows, p->has_genres ? p->count : 0);
+    lyre_html_next_row(p->out);
     draw_songs_by_year(p);
     lyre_html_end_section(p->out);
 }
@@ -105,13 +113,12 @@ static void draw_spreads(const page *p, const char *measure, lyre_chart chart) {
         const json_t *spread = json_object_get(p->groups[i], measure);
         if (!json_is_object(spread))
             continue;
-        rows[count] = bar(lyre_text_at(p->groups[i], "name"), lyre_number_at(spread, "median"),
-                          chart.x.style);
+        rows[count] = genre_bar(p, i, lyre_number_at(spread, "median"), chart.x.style);
         for (size_t mark = 0; mark < LYRE_COUNT(marks); mark++)
             rows[count].values[mark] = lyre_number_at(spread, marks[mark]);
         count++;
     }
-    chart.note = "Median, middle half, and 5th to 95th percentile.";
+    chart.note = "Median, middle half, and 5% to 95%.";
     lyre_chart_boxes(p->out, &chart, rows, count);
 }
 
@@ -121,13 +128,13 @@ static void write_lengths(const page *p) {
     draw_spreads(p, "tokens", (lyre_chart){"Tokens a song", .x = {"Tokens", .whole = true}});
     lyre_chart_row rows[MAX_ROWS];
     for (size_t i = 0; i < p->count; i++)
-        rows[i] = bar(lyre_text_at(p->groups[i], "name"),
-                      json_number_value(inner(p->groups[i], "tokens", "over_512")) /
-                          lyre_number_at(p->groups[i], "songs"),
-                      LYRE_AS_PERCENT);
+        rows[i] = genre_bar(p, i,
+                            json_number_value(inner(p->groups[i], "tokens", "over_512")) /
+                                lyre_number_at(p->groups[i], "songs"),
+                            LYRE_AS_PERCENT);
     lyre_chart chart = {"Songs over 512 tokens", "DistilBERT reads only the start of these.",
                         .x = {"Share of songs", LYRE_AS_PERCENT, 0, 1}};
-    lyre_chart_bars(p->out, &chart, rows, inner(p->all, "tokens", "songs") ? p->count : 0, 0);
+    lyre_chart_bars(p->out, &chart, rows, inner(p->all, "tokens", "songs") ? p->count : 0);
     lyre_html_end_section(p->out);
 }
 
@@ -148,7 +155,7 @@ static void write_views(const page *p) {
     }
     lyre_chart chart = {"Songs by views", "Each band is ten times the one before.",
                         .x = {"Songs", LYRE_AS_SHORT, .whole = true}};
-    lyre_chart_bars(p->out, &chart, rows, count, 0);
+    lyre_chart_bars(p->out, &chart, rows, count);
     draw_spreads(p, "views",
                  (lyre_chart){"Views a song",
                               .x = {"Views (logarithmic)", LYRE_AS_SHORT, .logarithmic = true}});
@@ -159,8 +166,9 @@ static lyre_chart_row distinctive_row(const page *p, const json_t *group, const 
     double songs = lyre_number_at(group, "songs"), rest = lyre_number_at(p->all, "songs") - songs;
     lyre_chart_row row = {lyre_text_at(word, "word"),
                           .values = {lyre_number_at(word, "songs") / songs}};
-    snprintf(row.shown.text, sizeof row.shown.text, "%.0f%% vs %.0f%%", 100 * row.values[0],
-             100 * lyre_number_at(word, "songs_elsewhere") / rest);
+    int decimals = row.values[0] < 0.1;
+    snprintf(row.shown.text, sizeof row.shown.text, "%.*f vs %.*f%%", decimals, 100 * row.values[0],
+             decimals, 100 * lyre_number_at(word, "songs_elsewhere") / rest);
     return row;
 }
 
@@ -173,11 +181,15 @@ static void draw_word_lists(const page *p, const char *key, bool distinctive) {
             rows[count] = distinctive ? distinctive_row(p, p->groups[g], word)
                                       : bar(lyre_text_at(word, "word"),
                                             lyre_number_at(word, "uses"), LYRE_AS_COUNT);
+        for (size_t i = 0; i < count; i++)
+            rows[i].colour = g;
+        if (p->lines == 4 && g == 2) /* two and two, rather than three and one */
+            lyre_html_next_row(p->out);
         lyre_chart chart = {lyre_text_at(p->groups[g], "name"),
                             .x = {distinctive ? "Share of the genre's songs" : "Uses",
                                   distinctive ? LYRE_AS_PERCENT : LYRE_AS_SHORT,
                                   .whole = !distinctive}};
-        lyre_chart_bars(p->out, &chart, rows, count, (int)g);
+        lyre_chart_bars(p->out, &chart, rows, count);
     }
 }
 
@@ -226,15 +238,14 @@ static void write_sentiment(const page *p) {
     lyre_chart_row means[MAX_ROWS], shares[MAX_ROWS];
     for (size_t i = 0; i < p->count; i++) {
         const json_t *sentiment = json_object_get(p->groups[i], "sentiment");
-        const char *name = lyre_text_at(p->groups[i], "name");
         double songs = lyre_number_at(p->groups[i], "songs");
-        means[i] = bar(name, lyre_number_at(sentiment, "mean"), LYRE_AS_SCORE);
-        shares[i] = bar(name, lyre_number_at(sentiment, "positive") / songs, LYRE_AS_PERCENT);
+        means[i] = genre_bar(p, i, lyre_number_at(sentiment, "mean"), LYRE_AS_SCORE);
+        shares[i] = genre_bar(p, i, lyre_number_at(sentiment, "positive") / songs, LYRE_AS_PERCENT);
         for (size_t mood = 0; mood < LYRE_COUNT(moods); mood++)
             shares[i].values[mood] = lyre_number_at(sentiment, moods[mood]) / songs;
     }
     lyre_chart chart = {"Mean sentiment", .x = {"Mean score", LYRE_AS_PLAIN, -1, 1}};
-    lyre_chart_bars(p->out, &chart, means, p->count, 0);
+    lyre_chart_bars(p->out, &chart, means, p->count);
     chart = (lyre_chart){"Positive songs", .x = {"Share of songs", LYRE_AS_PERCENT, 0, 1}};
     lyre_chart_shares(p->out, &chart, shares, p->count, moods);
     lyre_html_next_row(p->out);
@@ -242,15 +253,25 @@ static void write_sentiment(const page *p) {
     lyre_html_end_section(p->out);
 }
 
+static void describe_rows(const json_t *stats, char *text, size_t size) {
+    static const struct {
+        const char *key, *wording;
+    } reasons[] = {
+        {"language", "for their language"}, {"empty", "as empty"}, {"not_a_song", "as not songs"}};
+    int used = snprintf(text, size, "Rows read: %s.",
+                        lyre_show_number(lyre_number_at(stats, "rows_read"), LYRE_AS_COUNT).text);
+    for (size_t i = 0; i < LYRE_COUNT(reasons); i++) {
+        double rows = json_number_value(inner(stats, "dropped", reasons[i].key));
+        if (rows > 0 && (size_t)used < size)
+            used += snprintf(text + used, size - used, " Left out %s: %s.", reasons[i].wording,
+                             lyre_show_number(rows, LYRE_AS_COUNT).text);
+    }
+}
+
 static void write_heading(const page *p, const json_t *stats) {
-    const json_t *dropped = json_object_get(stats, "dropped"), *notice;
+    const json_t *notice;
     char text[512];
-    snprintf(text, sizeof text,
-             "Rows read: %s. Left out: %s empty, %s not songs, %s in other languages.",
-             lyre_show_number(lyre_number_at(stats, "rows_read"), LYRE_AS_COUNT).text,
-             lyre_show_number(lyre_number_at(dropped, "empty"), LYRE_AS_COUNT).text,
-             lyre_show_number(lyre_number_at(dropped, "not_a_song"), LYRE_AS_COUNT).text,
-             lyre_show_number(lyre_number_at(dropped, "language"), LYRE_AS_COUNT).text);
+    describe_rows(stats, text, sizeof text);
     lyre_html_begin(p->out, "Lyre · Lyrics report", lyre_text_at(stats, "source"), text);
     const lyre_figure figures[] = {
         {"Songs", json_object_get(p->all, "songs"), LYRE_AS_COUNT},

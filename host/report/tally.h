@@ -7,7 +7,7 @@
 #include "host/report/histogram.h"
 #include "host/report/word_counts.h"
 
-enum { LYRE_FIRST_YEAR = 1000, LYRE_YEARS = 2000 };
+enum { LYRE_FIRST_YEAR = 1000, LYRE_YEARS = 1101 };
 /* Genres are numbered as they are met, and these come after them. */
 enum { LYRE_NO_GENRE = LYRE_MAX_CLASSES, LYRE_OTHER_GENRES, LYRE_ALL_SONGS, LYRE_GROUPS };
 
