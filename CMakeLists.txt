@@ -22,4 +22,5 @@ foreach(folder core tokenizer checkpoints cuda host/cpu host/device host/data ho
 endforeach()
 if(LYRE_TESTS)
   add_subdirectory(tests)
+  add_subdirectory(bench/data)
 endif()

@@ -20,6 +20,8 @@ lyre_tokenizer *lyre_tokenizer_load(const char *folder, lyre_error *error);
 void lyre_tokenizer_free(lyre_tokenizer *tokenizer);
 /* The highest id plus one. A model's word table must have at least this many rows. */
 int lyre_tokenizer_size(const lyre_tokenizer *tokenizer);
+/* A hash of all that decides the ids. */
+uint64_t lyre_tokenizer_fingerprint(const lyre_tokenizer *tokenizer);
 
 lyre_encoder *lyre_encoder_create(const lyre_tokenizer *tokenizer, lyre_error *error);
 void lyre_encoder_free(lyre_encoder *encoder);

@@ -23,6 +23,12 @@ void lyre_vocabulary_free(lyre_vocabulary *vocabulary) {
     lyre_bytes_free(&vocabulary->text);
 }
 
+uint64_t lyre_vocabulary_hash(const lyre_vocabulary *vocabulary) {
+    return XXH3_64bits_withSeed(vocabulary->slots,
+                                (vocabulary->mask + 1) * sizeof *vocabulary->slots,
+                                XXH3_64bits(vocabulary->text.data, vocabulary->text.size));
+}
+
 /* The slot that holds this piece, or the empty one where it belongs. */
 static struct lyre_piece *probe(const lyre_vocabulary *vocabulary, const char *text, size_t size,
                                 bool continues, uint32_t *tag) {

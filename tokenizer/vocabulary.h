@@ -18,6 +18,7 @@ typedef struct {
 /* Makes room for `count` tokens. Free it whether or not this succeeds. */
 bool lyre_vocabulary_init(lyre_vocabulary *vocabulary, size_t count, lyre_error *error);
 void lyre_vocabulary_free(lyre_vocabulary *vocabulary);
+uint64_t lyre_vocabulary_hash(const lyre_vocabulary *vocabulary);
 
 /* These take a token as its file spells it. Of two equal tokens the later wins. */
 bool lyre_vocabulary_add(lyre_vocabulary *vocabulary, const char *token, size_t size, int32_t id,

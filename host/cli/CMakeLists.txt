@@ -1,11 +1,11 @@
-add_library(lyre_command STATIC command.c)
+add_library(lyre_command STATIC command.c settings.c)
 target_link_libraries(lyre_command PUBLIC lyre_train)
 
 add_executable(train_gpu train_gpu.c)
 target_link_libraries(train_gpu PRIVATE lyre_command)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
-list(FILTER sources EXCLUDE REGEX "/(command|train_gpu)\\.c$")
+list(FILTER sources EXCLUDE REGEX "/(command|settings|train_gpu)\\.c$")
 add_executable(lyre ${sources})
 target_link_libraries(lyre PRIVATE lyre_command lyre_bench OpenMP::OpenMP_C Found::dnnl
                       PkgConfig::archive PkgConfig::curl)

@@ -14,6 +14,7 @@
     { "kernels", "NAME=VALUE,...", .help = "GPU kernel choices, as in train.kernels" }
 
 extern const lyre_command lyre_predict_command;
+extern const lyre_command lyre_prepare_command;
 extern const lyre_command lyre_clean_command;
 extern const lyre_command lyre_tokenize_command;
 extern const lyre_command lyre_stats_command;

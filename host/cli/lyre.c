@@ -6,9 +6,9 @@
 #include "host/cli/commands.h"
 #include "host/train/spelling.h"
 
-static const lyre_command *const commands[] = {&lyre_predict_command, &lyre_stats_command,
-                                               &lyre_clean_command,   &lyre_tokenize_command,
-                                               &lyre_bench_command,   &lyre_doctor_command};
+static const lyre_command *const commands[] = {
+    &lyre_predict_command,  &lyre_stats_command, &lyre_prepare_command, &lyre_clean_command,
+    &lyre_tokenize_command, &lyre_bench_command, &lyre_doctor_command};
 
 static const char *word_of(const lyre_command *command) {
     return command->name + strlen("lyre ");

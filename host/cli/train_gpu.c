@@ -4,32 +4,10 @@
 
 #include "core/clock.h"
 #include "host/cli/commands.h"
+#include "host/cli/settings.h"
 #include "host/ranks/spawn.h"
 #include "host/train/job.h"
 #include "host/train/keys.h"
-
-static bool apply_assignment(lyre_config *config, const char *assignment, lyre_error *error) {
-    size_t length = strcspn(assignment, "=");
-    if (!assignment[length])
-        return lyre_fail(error, "--set takes section.key=value, not '%s'", assignment);
-    const char *value = assignment + length + 1;
-    while (length > 0 && assignment[length - 1] == ' ')
-        length--;
-    char name[256];
-    snprintf(name, sizeof name, "%.*s", (int)length, assignment);
-    return lyre_config_set(config, name, value + strspn(value, " "), error) ||
-           lyre_fail(error, "--set: %s", error->message);
-}
-
-static bool apply_overrides(lyre_config *config, const lyre_arguments *arguments,
-                            lyre_error *error) {
-    for (const char *const *set = lyre_argument_list(arguments, "set"); *set; set++)
-        if (!apply_assignment(config, *set, error))
-            return false;
-    const char *data = lyre_argument(arguments, "data"), *model = lyre_argument(arguments, "model");
-    return (!data || lyre_config_set(config, "data.path", data, error)) &&
-           (!model || lyre_config_set(config, "model.name", model, error));
-}
 
 static bool find_place(lyre_job_request *request, int gpus, lyre_error *error) {
     request->place = lyre_alone;
@@ -59,10 +37,6 @@ static lyre_exit run_request(lyre_job_request *request, int gpus, lyre_error *er
     static const lyre_exit exits[] = {[LYRE_JOB_DONE] = LYRE_EXIT_SUCCESS,
                                       [LYRE_JOB_FAILED] = LYRE_EXIT_FAILURE,
                                       [LYRE_JOB_STOPPED] = LYRE_EXIT_STOPPED};
-    if (!lyre_config_check(request->config, error)) {
-        lyre_fail(error, "%s: %s", request->config_path, error->message);
-        return LYRE_EXIT_USAGE;
-    }
     if (!find_place(request, gpus, error))
         return LYRE_EXIT_USAGE;
     int status = gpus > 1 ? lyre_spawn_ranks(gpus, &request->place, error) : LYRE_SPAWNED;
@@ -79,9 +53,9 @@ static lyre_exit train(const lyre_arguments *arguments, lyre_error *error) {
         .start_time = lyre_seconds(),
         .give_up = give_up,
     };
-    lyre_config *config = lyre_config_read(request.config_path, error);
+    lyre_config *config = lyre_config_from_arguments(arguments, error);
     request.config = config;
-    lyre_exit status = config && apply_overrides(config, arguments, error)
+    lyre_exit status = config
                            ? run_request(&request, lyre_argument_integer(arguments, "gpus"), error)
                            : LYRE_EXIT_USAGE;
     lyre_config_free(config);
@@ -93,13 +67,13 @@ static void print_keys(void) {
 }
 
 static const lyre_option options[] = {
-    {"config", "FILE", "the run's settings", .required = true},
-    {"data", "FILE", .help = "the songs, in place of data.path"},
-    {"model", "NAME_OR_DIR", .help = "the model to start from, in place of model.name"},
+    LYRE_CONFIG_OPTION,
+    LYRE_DATA_OPTION,
+    LYRE_START_MODEL_OPTION,
     {"out", "DIR", .help = "the run's folder (default runs/<config>-<hash>)"},
     LYRE_DEVICE_OPTION,
     {"gpus", "N", "train on N of this machine's GPUs", .minimum = 1, .maximum = LYRE_MAX_RANKS},
-    {"set", "section.key=value", "change a setting", .repeats = true},
+    LYRE_SET_OPTION,
     {"dry-run", .help = "check everything, print the plan, and write no run"},
     {"overwrite", .help = "replace the run that is in the folder"},
     {0},

@@ -60,7 +60,16 @@ static int label_rank(const char *label, const char *name) {
     return role == LYRE_COLUMN_LABEL ? NO_MATCH : synonym_rank(role, name);
 }
 
+/* A split by "date" takes a column of that name, or else the year's. */
+static int split_rank(const char *split, const char *name) {
+    return same_name(split, "date") && !same_name(name, "date")
+               ? synonym_rank(LYRE_COLUMN_YEAR, name)
+               : label_rank(split, name);
+}
+
 static int name_rank(lyre_wanted_columns wanted, int column, const char *name) {
+    if (column == LYRE_COLUMN_SPLIT)
+        return is_set(wanted.split) ? split_rank(wanted.split, name) : NO_MATCH;
     if (column == LYRE_COLUMN_LABEL)
         return is_set(wanted.label) ? label_rank(wanted.label, name) : NO_MATCH;
     if (column == LYRE_COLUMN_LYRICS && is_set(wanted.lyrics))
@@ -107,14 +116,22 @@ int lyre_columns_known(const lyre_columns *columns) {
 
 bool lyre_columns_require(const lyre_columns *columns, lyre_wanted_columns wanted,
                           lyre_column which, const char *file, lyre_error *error) {
-    bool is_label = which == LYRE_COLUMN_LABEL;
-    const char *name = is_label ? wanted.label : is_set(wanted.lyrics) ? wanted.lyrics : "lyrics";
+    const struct {
+        const char *name, *setting;
+    } columns_wanted[] = {
+        [LYRE_COLUMN_LYRICS] = {is_set(wanted.lyrics) ? wanted.lyrics : "lyrics",
+                                "data.lyrics_column (or --lyrics-column)"},
+        [LYRE_COLUMN_LABEL] = {wanted.label, "the task's `column`"},
+        [LYRE_COLUMN_SPLIT] = {wanted.split, "data.split_by"},
+    };
+    const char *name = columns_wanted[which].name;
+    if (!is_set(name))
+        return true;
     if (columns->repeated[which])
         return lyre_fail(error, "%s has two columns named \"%s\". Rename one", file, name);
     if (columns->place[which] < 0)
         return lyre_fail(error, "%s has no column \"%s\"; it has %s. Name the right one in %s",
                          file, name, columns->count ? columns->names : "none",
-                         is_label ? "the task's `column`"
-                                  : "data.lyrics_column (or --lyrics-column)");
+                         columns_wanted[which].setting);
     return true;
 }

@@ -5,11 +5,6 @@
 
 #include "host/data/reader.h"
 
-/* The names that the user asked for, or NULL. */
-typedef struct {
-    const char *lyrics, *label;
-} lyre_wanted_columns;
-
 typedef struct {
     int place[LYRE_COLUMN_COUNT]; /* -1 where there is no such column */
     int rank[LYRE_COLUMN_COUNT];  /* of the name that matched; lower is better */
@@ -25,7 +20,7 @@ void lyre_columns_add(lyre_columns *columns, lyre_wanted_columns wanted, const c
 int lyre_columns_known(const lyre_columns *columns);
 /* The named column that the label also is, or LYRE_COLUMN_LABEL. */
 lyre_column lyre_label_role(const char *label);
-/* Fails unless the lyrics or label column `which` is there, once. */
+/* Fails unless the lyrics, label or split column `which` is there once, or is not wanted. */
 bool lyre_columns_require(const lyre_columns *columns, lyre_wanted_columns wanted,
                           lyre_column which, const char *file, lyre_error *error);
 

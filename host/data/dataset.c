@@ -1,29 +1,22 @@
+/* lyre_dataset_load: from the cache where it can, else built there, else built in passing. */
 #include "host/data/dataset.h"
 
-#include "host/data/describe.h"
-#include "host/data/scan.h"
-#include "host/data/split.h"
+#include <unistd.h>
+
+#include "host/data/build.h"
+#include "host/data/cache.h"
+#include "host/data/cache_key.h"
 #include "host/data/text.h"
 
-/* What loading needs and the dataset does not keep. */
-typedef struct {
-    lyre_filter filter;
-    lyre_sample sample;
-    lyre_bytes notices;
-} loader;
+static const uint64_t CACHE_BYTES = 16ULL << 30;
 
-typedef struct {
-    const char *name;
-    int label; /* in the filter's list */
-} class_entry;
-
-static bool check_settings(const lyre_data_settings *settings, const lyre_label_settings *label,
-                           lyre_error *error) {
+static bool check_request(const lyre_dataset_request *request, lyre_error *error) {
+    const lyre_data_settings *settings = request->data;
     const lyre_filter_settings *filter = &settings->filter;
     double validation = settings->validation_share, test = settings->test_share;
     if (!is_set(settings->path))
         return lyre_fail(error, "no songs were named. Set data.path, or give --data FILE");
-    if (!is_set(label->column))
+    if (!is_set(request->label->column))
         return lyre_fail(error, "the task names no `column` to predict");
     if (!(validation >= 0 && test >= 0 && validation + test < 1))
         return lyre_fail(error,
@@ -34,154 +27,103 @@ static bool check_settings(const lyre_data_settings *settings, const lyre_label_
         return lyre_fail(error, "data.max_year is before data.min_year");
     if (filter->max_words && filter->max_words < filter->min_words)
         return lyre_fail(error, "data.max_words is less than data.min_words");
-    return true;
+    if (settings->balance_years && settings->balance)
+        return lyre_fail(error, "a sample is balanced by class or by year. Set data.balance or "
+                                "data.balance_years to false");
+    if (settings->balance_years && !settings->max_songs)
+        return lyre_fail(error, "data.balance_years needs data.max_songs, which the years share");
+    return (request->max_tokens >= 2 && request->max_tokens <= LYRE_MAX_SONG_TOKENS) ||
+           lyre_fail(error, "model.max_tokens must be from 2 to %d", LYRE_MAX_SONG_TOKENS);
 }
 
-static bool take_songs(lyre_dataset *dataset, lyre_sample *sample, lyre_error *error) {
-    dataset->songs = lyre_allocate(sample->count, sizeof *dataset->songs, error);
-    if (!dataset->songs)
-        return false;
-    for (; dataset->count < sample->count; dataset->count++)
-        dataset->songs[dataset->count] = sample->candidates[dataset->count].song;
-    sample->count = 0;
-    return true;
-}
-
-static int by_name(const void *a, const void *b) {
-    return strverscmp(((const class_entry *)a)->name, ((const class_entry *)b)->name);
-}
-
-/* Gives the final ids to the classes that have songs. */
-static bool number_classes(lyre_dataset *dataset, loader *load, lyre_error *error) {
-    const lyre_names *names = &load->filter.classes;
-    class_entry entries[LYRE_MAX_CLASSES];
-    int count = 0, final_ids[LYRE_MAX_CLASSES] = {0};
-    for (int label = 0; label < names->count; label++) {
-        if (load->sample.class_sizes[label])
-            entries[count++] = (class_entry){names->shown[label], label};
-        else if (!lyre_bytes_format(&load->notices, error,
-                                    "The class \"%s\" has no songs, so it is left out.\n",
-                                    names->shown[label]))
-            return false;
-    }
-    if (!load->filter.classes_are_listed)
-        qsort(entries, count, sizeof *entries, by_name);
-    dataset->class_names = (char **)lyre_allocate(count, sizeof(char *), error);
-    if (!dataset->class_names)
-        return false;
-    for (int id = 0; id < count; id++) {
-        final_ids[entries[id].label] = id;
-        dataset->class_names[dataset->classes++] = lyre_duplicate(entries[id].name, error);
-        if (!dataset->class_names[id])
-            return false;
-    }
-    for (size_t i = 0; i < dataset->count; i++)
-        dataset->songs[i].label = final_ids[dataset->songs[i].label];
-    return true;
-}
-
-static bool check_enough(const lyre_dataset *dataset, const loader *load, const char *path,
-                         lyre_error *error) {
-    if (dataset->classes >= 2)
-        return true;
-    if (!dataset->rows_read)
-        return lyre_fail(error, "%s has a header but no songs", path);
-    if (!load->filter.has_column[LYRE_COLUMN_LABEL])
-        return lyre_fail(error,
-                         "%s has no labels. Training needs a table with the columns \"lyrics\" and "
-                         "\"%s\"",
-                         path, load->filter.label.column);
-    const lyre_odd_values *odd = &load->filter.odd[LYRE_COLUMN_LABEL];
-    lyre_error example = {""};
-    if (odd->count)
-        lyre_fail(&example, ". One unused label is \"%s\"", odd->first);
-    if (!dataset->classes)
-        return lyre_fail(error, "%s leaves no songs to train on. %s%s", path,
-                         lyre_summarize_rows(dataset).text, example.message);
-    return lyre_fail(error, "%s leaves only the class \"%s\", and training needs two. %s%s", path,
-                     dataset->class_names[0], lyre_summarize_rows(dataset).text, example.message);
-}
-
-static int by_row(const void *left, const void *right) {
-    const lyre_example *a = left, *b = right;
-    return (a->row > b->row) - (a->row < b->row);
-}
-
-static bool list_members(lyre_dataset *dataset, lyre_error *error) {
-    qsort(dataset->songs, dataset->count, sizeof *dataset->songs, by_row);
-    for (int split = 0; split < LYRE_SPLIT_COUNT; split++) {
-        dataset->members[split] = lyre_allocate(dataset->count, sizeof(uint32_t), error);
-        if (!dataset->members[split])
-            return false;
-    }
-    for (size_t i = 0; i < dataset->count; i++) {
-        lyre_split split = dataset->songs[i].split;
-        dataset->members[split][dataset->sizes[split]++] = (uint32_t)i;
-    }
-    return true;
-}
-
-static bool note_untested_classes(const lyre_dataset *dataset, lyre_bytes *notices,
-                                  lyre_error *error) {
-    bool is_tested[LYRE_MAX_CLASSES] = {0};
-    for (size_t i = 0; i < dataset->sizes[LYRE_TEST]; i++)
-        is_tested[dataset->songs[dataset->members[LYRE_TEST][i]].label] = true;
-    for (int label = 0; label < dataset->classes && dataset->sizes[LYRE_TEST]; label++)
-        if (!is_tested[label])
-            return lyre_bytes_format(
-                notices, error, "No test song is \"%s\": the class has too few distinct songs.\n",
-                dataset->class_names[label]);
-    return true;
-}
-
-/* The songs are split while still in order of rank, so the order of rows has no say in it. */
-static bool load_songs(lyre_dataset *dataset, loader *load, const lyre_data_settings *settings,
-                       uint64_t seed, lyre_error *error) {
-    load->sample.max_songs = (size_t)settings->max_songs;
-    load->sample.balance = settings->balance;
-    load->sample.dropped = dataset->dropped;
-    return lyre_scan(settings, seed, &load->filter, &load->sample, dataset, error) &&
-           lyre_filter_notices(&load->filter, &load->notices, error) &&
-           lyre_sample_finish(&load->sample, load->filter.classes.shown, &load->notices, error) &&
-           take_songs(dataset, &load->sample, error) && number_classes(dataset, load, error) &&
-           check_enough(dataset, load, settings->path, error) &&
-           lyre_split_songs(dataset, settings, seed, error) && list_members(dataset, error) &&
-           note_untested_classes(dataset, &load->notices, error);
-}
-
-lyre_dataset *lyre_dataset_load(const lyre_data_settings *settings,
-                                const lyre_label_settings *label, uint64_t seed,
-                                lyre_error *error) {
-    if (!check_settings(settings, label, error))
+/* Closes `file`, which may be -1 after a failure. */
+static lyre_dataset *build_into(int file, const lyre_dataset_request *request, XXH128_hash_t key,
+                                lyre_workplace *place, lyre_error *error) {
+    if (file < 0)
         return NULL;
-    lyre_dataset *dataset = lyre_allocate(1, sizeof *dataset, error);
+    lyre_dataset *dataset = lyre_build_dataset(request, key, place, file, error)
+                                ? lyre_store_open(file, NULL, error)
+                                : NULL;
+    /* A network file system may report a full disk only now. */
+    if (close(file) != 0 && dataset) {
+        lyre_workplace_fail(place, error);
+        lyre_dataset_free(dataset);
+        return NULL;
+    }
+    return dataset;
+}
+
+static lyre_dataset *build_in_passing(const lyre_dataset_request *request, lyre_error *error) {
+    const char *folder = lyre_environment("TMPDIR");
+    lyre_workplace place = {.folder = folder ? folder : "/tmp"};
+    lyre_dataset *dataset =
+        build_into(lyre_workplace_file(&place, error), request, (XXH128_hash_t){0}, &place, error);
+    if (place.failed)
+        lyre_fail(error, "%s. Set TMPDIR to a folder with room for the songs", error->message);
+    return dataset;
+}
+
+/* Where there is no file at all, `fault` is left as it is. */
+static lyre_dataset *open_cached(const lyre_cache_entry *entry, XXH128_hash_t key,
+                                 lyre_error *fault) {
+    int file = lyre_cache_open(entry);
+    if (file < 0)
+        return NULL;
+    lyre_dataset *dataset = lyre_store_open(file, &key, fault);
+    close(file);
+    if (dataset) {
+        dataset->was_cached = true;
+        dataset->cache_file = entry->path;
+    }
+    return dataset;
+}
+
+static lyre_dataset *build_cached(lyre_cache_entry *entry, const lyre_dataset_request *request,
+                                  XXH128_hash_t key, lyre_error *error) {
+    lyre_dataset *dataset =
+        build_into(lyre_cache_create(entry, error), request, key, &entry->place, error);
     if (!dataset)
         return NULL;
-    loader load = {0};
-    bool ok = lyre_filter_init(&load.filter, &settings->filter, label, error) &&
-              load_songs(dataset, &load, settings, seed, error);
-    dataset->notices = load.notices.data;
-    lyre_filter_free(&load.filter);
-    lyre_sample_free(&load.sample);
-    if (ok)
+    XXH128_hash_t key_now;
+    if (!lyre_cache_key(request, &key_now) || !XXH128_isEqual(key, key_now))
+        request->note("%s changed while it was read, so its songs are not cached.",
+                      request->data->path);
+    else if (!lyre_cache_publish(entry, error))
+        request->note("The songs are not cached: %s.", error->message);
+    else
+        dataset->cache_file = entry->path;
+    lyre_cache_trim(request->cache_folder, CACHE_BYTES);
+    return dataset;
+}
+
+static lyre_dataset *load_entry(lyre_cache_entry *entry, const lyre_dataset_request *request,
+                                XXH128_hash_t key, lyre_error *error) {
+    lyre_dataset *dataset = open_cached(entry, key, error);
+    if (dataset)
         return dataset;
-    lyre_dataset_free(dataset);
-    return NULL;
+    lyre_cache_await_turn(entry, request->note);
+    lyre_error fault = {""};
+    dataset = open_cached(entry, key, &fault);
+    if (dataset)
+        return dataset;
+    if (fault.message[0])
+        request->note("Making %s again: %s.", entry->path.text, fault.message);
+    return build_cached(entry, request, key, error);
 }
 
-void lyre_dataset_free(lyre_dataset *dataset) {
-    if (!dataset)
-        return;
-    for (size_t i = 0; i < dataset->count; i++) {
-        free((char *)dataset->songs[i].lyrics);
-        free((int32_t *)dataset->songs[i].ids);
-    }
-    for (int label = 0; label < dataset->classes; label++)
-        free(dataset->class_names[label]);
-    for (int split = 0; split < LYRE_SPLIT_COUNT; split++)
-        free(dataset->members[split]);
-    free(dataset->songs);
-    free((void *)dataset->class_names);
-    free(dataset->notices);
-    free(dataset);
+lyre_dataset *lyre_dataset_load(const lyre_dataset_request *request, lyre_error *error) {
+    XXH128_hash_t key;
+    if (!check_request(request, error))
+        return NULL;
+    if (!request->cache_folder || !lyre_cache_key(request, &key))
+        return build_in_passing(request, error);
+    lyre_cache_entry entry;
+    lyre_dataset *dataset = lyre_cache_find(&entry, request->cache_folder, key, error)
+                                ? load_entry(&entry, request, key, error)
+                                : NULL;
+    lyre_cache_release(&entry);
+    if (dataset || !entry.place.failed)
+        return dataset;
+    request->note("The songs are not cached: %s. XDG_CACHE_HOME moves the cache.", error->message);
+    return build_in_passing(request, error);
 }

@@ -1,13 +1,16 @@
 /* The songs of one classification task: read, cleaned, filtered, sampled, split and tokenized.
- * The dataset owns all that it points to. The same input, settings and seed give the same dataset
- * on any number of threads. */
+ * The dataset owns all that it points to, most of it in a mapped file. The same input, settings and
+ * seed give the same dataset on any number of threads. */
 #ifndef LYRE_HOST_DATA_DATASET_H
 #define LYRE_HOST_DATA_DATASET_H
 
 #include <stdio.h>
 
+#include "core/files.h"
 #include "host/data/settings.h"
 #include "tokenizer/tokenizer.h"
+
+enum { LYRE_MAX_SONG_TOKENS = 65535 };
 
 typedef enum { LYRE_TRAIN, LYRE_VALIDATION, LYRE_TEST, LYRE_SPLIT_COUNT } lyre_split;
 
@@ -17,6 +20,7 @@ typedef enum {
     LYRE_DROP_TAG,
     LYRE_DROP_YEAR,
     LYRE_DROP_VIEWS,
+    LYRE_DROP_NO_DATE,
     LYRE_DROP_NO_LABEL,
     LYRE_DROP_OTHER_CLASS,
     LYRE_DROP_EMPTY,
@@ -36,13 +40,16 @@ const char *lyre_drop_name(lyre_drop_reason reason);
 typedef struct {
     uint64_t row;                    /* 1 for the input's first song */
     const char *id, *title, *artist; /* NULL where the input lacks the column */
-    const char *lyrics;              /* cleaned */
-    size_t lyrics_length;
+    const int32_t *ids;              /* with [CLS] and [SEP] */
+    int length;
     int label;
     lyre_split split;
-    const int32_t *ids; /* with [CLS] and [SEP]; set by lyre_dataset_tokenize */
-    int length;
 } lyre_example;
+
+/* What a build counts as it goes. The dataset has the same fields. */
+typedef struct {
+    uint64_t rows_read, dropped[LYRE_DROP_COUNT], near_duplicates, songs_cut;
+} lyre_row_counts;
 
 typedef struct {
     lyre_example *songs; /* in input order */
@@ -55,21 +62,34 @@ typedef struct {
     uint64_t rows_read; /* count + the sum of `dropped` */
     uint64_t dropped[LYRE_DROP_COUNT];
     size_t near_duplicates; /* songs that were tied to another song's split */
-    char *notices;          /* lines about skipped filters and short classes, or NULL */
+    const char *notices;    /* lines about skipped filters and short classes, or NULL */
 
-    /* Set by lyre_dataset_tokenize. */
     uint64_t tokens;      /* in all songs, after the cut */
     int max_length;       /* of the longest song */
     size_t songs_cut;     /* longer than max_tokens */
     uint64_t fingerprint; /* of the class names and each song's ids, label and split */
+
+    lyre_mapping mapping;
+    lyre_path cache_file; /* empty where the dataset is not in the cache */
+    bool was_cached;      /* before this load */
 } lyre_dataset;
 
-/* One pass over the input, on OpenMP's threads. With max_songs, memory follows the sample. */
-lyre_dataset *lyre_dataset_load(const lyre_data_settings *settings,
-                                const lyre_label_settings *label, uint64_t seed, lyre_error *error);
-/* Call it once. `max_tokens` includes [CLS] and [SEP]. */
-bool lyre_dataset_tokenize(lyre_dataset *dataset, const lyre_tokenizer *tokenizer, int max_tokens,
-                           lyre_error *error);
+/* Tells the user one line, like printf. */
+typedef void lyre_note_function(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+typedef struct {
+    const lyre_data_settings *data;
+    const lyre_label_settings *label;
+    uint64_t seed;
+    const lyre_tokenizer *tokenizer;
+    int max_tokens; /* with [CLS] and [SEP] */
+    const char
+        *cache_folder; /* NULL for none. It is made if need be, and its faults are no error */
+    lyre_note_function *note; /* hears what goes on in the cache; needed only with one */
+} lyre_dataset_request;
+
+/* One pass over the input, on OpenMP's threads, unless the cache has the result. */
+lyre_dataset *lyre_dataset_load(const lyre_dataset_request *request, lyre_error *error);
 void lyre_dataset_free(lyre_dataset *dataset);
 
 /* A few lines for a person: notices, rows read and dropped, classes, splits and songs cut. */

@@ -11,6 +11,7 @@ static const struct {
     [LYRE_DROP_TAG] = {"tag", "with an excluded tag (data.exclude_tags)"},
     [LYRE_DROP_YEAR] = {"year", "from other years (data.min_year, data.max_year)"},
     [LYRE_DROP_VIEWS] = {"views", "with too few views (data.min_views)"},
+    [LYRE_DROP_NO_DATE] = {"no_date", "with no date (data.balance_years, data.split_by)"},
     [LYRE_DROP_NO_LABEL] = {"no_label", "with no label"},
     [LYRE_DROP_OTHER_CLASS] = {"other_class", "not in the task's `classes`"},
     [LYRE_DROP_EMPTY] = {"empty", "empty"},
@@ -30,17 +31,17 @@ const char *lyre_drop_name(lyre_drop_reason reason) {
     return reasons[reason].key;
 }
 
-lyre_row_summary lyre_summarize_rows(const lyre_dataset *dataset) {
+lyre_row_summary lyre_summarize_rows(uint64_t read, size_t kept,
+                                     const uint64_t dropped[LYRE_DROP_COUNT]) {
     lyre_row_summary summary; /* has room for every reason at 20 digits */
     char *out = summary.text, *end = out + sizeof summary.text;
-    out += snprintf(out, end - out, "Read %" PRIu64 " row%s, kept %zu, dropped %" PRIu64,
-                    dataset->rows_read, dataset->rows_read == 1 ? "" : "s", dataset->count,
-                    dataset->rows_read - dataset->count);
+    out += snprintf(out, end - out, "Read %" PRIu64 " row%s, kept %zu, dropped %" PRIu64, read,
+                    read == 1 ? "" : "s", kept, read - kept);
     char separator = ':';
     for (int reason = 0; reason < LYRE_DROP_COUNT; reason++) {
-        if (!dataset->dropped[reason])
+        if (!dropped[reason])
             continue;
-        out += snprintf(out, end - out, "%c %" PRIu64 " %s", separator, dataset->dropped[reason],
+        out += snprintf(out, end - out, "%c %" PRIu64 " %s", separator, dropped[reason],
                         reasons[reason].words);
         separator = ',';
     }
@@ -61,7 +62,7 @@ static void describe_classes(const lyre_dataset *dataset, FILE *out) {
 
 void lyre_dataset_describe(const lyre_dataset *dataset, FILE *out) {
     fprintf(out, "%s%s\n", dataset->notices ? dataset->notices : "",
-            lyre_summarize_rows(dataset).text);
+            lyre_summarize_rows(dataset->rows_read, dataset->count, dataset->dropped).text);
     describe_classes(dataset, out);
     for (int split = 0; split < LYRE_SPLIT_COUNT; split++)
         fprintf(out, "%s %s %zu", split ? "," : "Split:", lyre_split_name(split),
@@ -69,8 +70,6 @@ void lyre_dataset_describe(const lyre_dataset *dataset, FILE *out) {
     if (dataset->near_duplicates)
         fprintf(out, "; near duplicates kept with their originals: %zu", dataset->near_duplicates);
     fputc('\n', out);
-    if (!dataset->tokens)
-        return;
     fprintf(out, "Tokens: %.0f a song", (double)dataset->tokens / (double)dataset->count);
     if (dataset->songs_cut)
         fprintf(out, "; songs cut at %d: %zu (%.0f%%)", dataset->max_length, dataset->songs_cut,

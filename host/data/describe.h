@@ -5,10 +5,11 @@
 #include "host/data/dataset.h"
 
 typedef struct {
-    char text[768];
+    char text[1024];
 } lyre_row_summary;
 
 /* "Read 9 rows, kept 6, dropped 3: 2 too short (data.min_words), 1 duplicate" */
-lyre_row_summary lyre_summarize_rows(const lyre_dataset *dataset);
+lyre_row_summary lyre_summarize_rows(uint64_t read, size_t kept,
+                                     const uint64_t dropped[LYRE_DROP_COUNT]);
 
 #endif

@@ -9,9 +9,12 @@
 #include "host/data/text.h"
 #include "host/data/values.h"
 
-bool lyre_filter_init(lyre_filter *filter, const lyre_filter_settings *settings,
+bool lyre_filter_init(lyre_filter *filter, const lyre_data_settings *data,
                       const lyre_label_settings *label, lyre_error *error) {
+    const lyre_filter_settings *settings = &data->filter;
     filter->settings = *settings;
+    filter->needs_year = data->balance_years;
+    filter->split_rule = lyre_split_rule_of(data->split_by);
     filter->label = *label;
     filter->label_role = lyre_label_role(label->column);
     const char *classes =
@@ -38,7 +41,7 @@ static void note_odd_value(lyre_filter *filter, const lyre_row *row, lyre_column
     if (odd->count++)
         return;
     odd->first_line = row->line;
-    lyre_printable(odd->first, sizeof odd->first, row->fields[column]);
+    lyre_printable(odd->first, sizeof odd->first, row->fields[column] ? row->fields[column] : "");
 }
 
 static bool read_number(lyre_filter *filter, const lyre_row *row, lyre_column column,
@@ -63,7 +66,35 @@ static bool is_out_of_range(lyre_filter *filter, const lyre_row *row, lyre_colum
            (value < least || (most && value > most));
 }
 
-static lyre_drop_reason judge_columns(lyre_filter *filter, const lyre_row *row) {
+/* False for a song without a date that the sample or the split needs. */
+static bool read_dates(const lyre_filter *filter, const lyre_row *row, lyre_candidate *song) {
+    if (filter->needs_year) {
+        const char *text = row->fields[LYRE_COLUMN_YEAR];
+        double year;
+        if (!text || !lyre_parse_year(text, &year))
+            return false;
+        song->year = (uint16_t)year;
+    }
+    if (filter->split_rule != LYRE_SPLIT_BY_DATE)
+        return true;
+    song->split_key = lyre_date_key(row->fields[LYRE_COLUMN_SPLIT]);
+    return song->split_key != 0;
+}
+
+static void read_split_column(lyre_filter *filter, const lyre_row *row, lyre_candidate *song) {
+    song->split_key = lyre_column_key(row->fields[LYRE_COLUMN_SPLIT]);
+    if (lyre_split_of_key(song->split_key) == LYRE_SPLIT_COUNT)
+        note_odd_value(filter, row, LYRE_COLUMN_SPLIT);
+    else
+        filter->named_splits++;
+}
+
+bool lyre_filter_has_given_split(const lyre_filter *filter) {
+    return filter->named_splits > filter->odd[LYRE_COLUMN_SPLIT].count;
+}
+
+static lyre_drop_reason judge_columns(lyre_filter *filter, const lyre_row *row,
+                                      lyre_candidate *song) {
     const lyre_filter_settings *settings = &filter->settings;
     const char *language = row->fields[LYRE_COLUMN_LANGUAGE], *tag = row->fields[LYRE_COLUMN_TAG];
     if (language && filter->languages.count && !lyre_names_contain(&filter->languages, language))
@@ -74,6 +105,8 @@ static lyre_drop_reason judge_columns(lyre_filter *filter, const lyre_row *row) 
         return LYRE_DROP_YEAR;
     if (is_out_of_range(filter, row, LYRE_COLUMN_VIEWS, settings->min_views, 0))
         return LYRE_DROP_VIEWS;
+    if (!read_dates(filter, row, song))
+        return LYRE_DROP_NO_DATE;
     return row->fields[LYRE_COLUMN_LABEL] ? LYRE_KEEP : LYRE_DROP_NO_LABEL;
 }
 
@@ -106,13 +139,8 @@ static bool find_class(lyre_filter *filter, const lyre_row *row, lyre_drop_reaso
                           error);
 }
 
-bool lyre_filter_row(lyre_filter *filter, const lyre_row *row, lyre_drop_reason *verdict,
-                     int *label, lyre_error *error) {
-    for (int column = 0; column < LYRE_COLUMN_COUNT; column++)
-        filter->has_column[column] |= row->fields[column] != NULL;
-    *verdict = judge_columns(filter, row);
-    if (*verdict != LYRE_KEEP)
-        return true;
+static bool find_label(lyre_filter *filter, const lyre_row *row, lyre_drop_reason *verdict,
+                       int *label, lyre_error *error) {
     if (!filter->label.has_threshold)
         return find_class(filter, row, verdict, label, error);
     double value;
@@ -120,6 +148,20 @@ bool lyre_filter_row(lyre_filter *filter, const lyre_row *row, lyre_drop_reason 
         *label = value > filter->label.threshold;
     else
         *verdict = LYRE_DROP_NO_LABEL;
+    return true;
+}
+
+bool lyre_filter_row(lyre_filter *filter, const lyre_row *row, lyre_drop_reason *verdict,
+                     lyre_candidate *song, lyre_error *error) {
+    for (int column = 0; column < LYRE_COLUMN_COUNT; column++)
+        filter->has_column[column] |= row->fields[column] != NULL;
+    int label = 0;
+    *verdict = judge_columns(filter, row, song);
+    if (*verdict == LYRE_KEEP && !find_label(filter, row, verdict, &label, error))
+        return false;
+    song->label = (uint16_t)label;
+    if (*verdict == LYRE_KEEP && filter->split_rule == LYRE_SPLIT_BY_COLUMN)
+        read_split_column(filter, row, song);
     return true;
 }
 
@@ -145,7 +187,22 @@ static bool report_odd_values(const lyre_odd_values *odd, const char *lacking, c
                                             lacking, fate, odd->count, odd->first_line, odd->first);
 }
 
-bool lyre_filter_notices(const lyre_filter *filter, lyre_bytes *notices, lyre_error *error) {
+static bool check_needed_columns(const lyre_filter *filter, lyre_error *error) {
+    if (filter->needs_year && filter->has_column[LYRE_COLUMN_LYRICS] &&
+        !filter->has_column[LYRE_COLUMN_YEAR])
+        return lyre_fail(error,
+                         "data.balance_years needs a \"year\" column, and the data has none");
+    const lyre_odd_values *odd = &filter->odd[LYRE_COLUMN_SPLIT];
+    return !odd->count || !lyre_filter_has_given_split(filter) ||
+           lyre_fail(error,
+                     "the column in data.split_by names splits, but line %" PRIu64
+                     " has \"%s\" (rows like it: %" PRIu64 "). Write train, validation or test",
+                     odd->first_line, odd->first, odd->count);
+}
+
+bool lyre_filter_finish(const lyre_filter *filter, lyre_bytes *notices, lyre_error *error) {
+    if (!check_needed_columns(filter, error))
+        return false;
     const lyre_filter_settings *settings = &filter->settings;
     const struct {
         lyre_column column;

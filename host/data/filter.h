@@ -3,8 +3,9 @@
 #define LYRE_HOST_DATA_FILTER_H
 
 #include "core/memory.h"
-#include "host/data/dataset.h"
+#include "host/data/candidate.h"
 #include "host/data/names.h"
+#include "host/data/split_key.h"
 
 #define LYRE_KEEP LYRE_DROP_COUNT /* the verdict on a row that has no reason to be dropped */
 
@@ -18,6 +19,9 @@ typedef struct {
     lyre_filter_settings settings;
     lyre_label_settings label;
     lyre_column label_role; /* years and views are read as such */
+    bool needs_year;
+    lyre_split_rule split_rule;
+    uint64_t named_splits; /* rows whose split column says train, test or the like */
     lyre_names languages, excluded_tags;
     lyre_names classes; /* as listed, or else as met so far */
     bool classes_are_listed;
@@ -26,17 +30,22 @@ typedef struct {
 } lyre_filter;
 
 /* `filter` starts as {0}. Whether or not this succeeds, lyre_filter_free follows. */
-bool lyre_filter_init(lyre_filter *filter, const lyre_filter_settings *settings,
+bool lyre_filter_init(lyre_filter *filter, const lyre_data_settings *data,
                       const lyre_label_settings *label, lyre_error *error);
 void lyre_filter_free(lyre_filter *filter);
 
-/* Judges a row by all but its lyrics. A kept row gets a place in `classes` as its label. */
+/* Judges a row by all but its lyrics. A kept song gets its year where that is needed, its split
+ * key, and a place in `classes` as its label. */
 bool lyre_filter_row(lyre_filter *filter, const lyre_row *row, lyre_drop_reason *verdict,
-                     int *label, lyre_error *error);
+                     lyre_candidate *song, lyre_error *error);
 /* Judges cleaned lyrics. Safe on any thread. */
 lyre_drop_reason lyre_filter_lyrics(const lyre_filter_settings *settings, const char *text,
                                     size_t length);
-/* After the last row, appends a line for each skipped filter and each column with odd values. */
-bool lyre_filter_notices(const lyre_filter *filter, lyre_bytes *notices, lyre_error *error);
+/* After the last row, appends a line for each skipped filter and each column with odd values.
+ * Fails where those values leave the sample or split undefined. */
+bool lyre_filter_finish(const lyre_filter *filter, lyre_bytes *notices, lyre_error *error);
+/* Whether the split column gives each song's split. It does where most of its values name one: an
+ * artist may be called Train. */
+bool lyre_filter_has_given_split(const lyre_filter *filter);
 
 #endif

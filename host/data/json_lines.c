@@ -9,7 +9,7 @@ struct lyre_json_lines {
     lyre_lines *lines;
     lyre_wanted_columns wanted;
     lyre_columns first; /* the first record's keys */
-    bool has_records, has_label;
+    bool has_records, has_column[LYRE_COLUMN_COUNT];
     lyre_bytes cells[LYRE_COLUMN_COUNT];
 };
 
@@ -79,7 +79,8 @@ static bool take_record(lyre_json_lines *records, json_t *object, lyre_row *row,
                                   records->lines->name, error))
             return false;
     }
-    records->has_label |= columns.place[LYRE_COLUMN_LABEL] >= 0;
+    for (int column = 0; column < LYRE_COLUMN_COUNT; column++)
+        records->has_column[column] |= columns.place[column] >= 0;
 
     *row = (lyre_row){.fields[LYRE_COLUMN_LYRICS] = "", .line = records->lines->number};
     int place = 0;
@@ -124,10 +125,12 @@ lyre_read_result lyre_json_lines_next(lyre_json_lines *records, lyre_row *row, l
     while ((result = lyre_lines_next(records->lines, &line, error)) == LYRE_READ_ROW)
         if (strspn(line.data, " \t") + (line.data[line.size - 1] == '\n') < line.size)
             return parse_record(records, line, row, error) ? LYRE_READ_ROW : LYRE_READ_FAILED;
-    /* Any one record may lack the label, so only the end shows that all do. */
-    if (result == LYRE_READ_END && is_set(records->wanted.label) && !records->has_label &&
-        !lyre_columns_require(&records->first, records->wanted, LYRE_COLUMN_LABEL,
-                              records->lines->name, error))
-        return LYRE_READ_FAILED;
+    /* Any one record may lack the label or split, so only the end shows that all do. */
+    for (int column = LYRE_COLUMN_LABEL; result == LYRE_READ_END && column <= LYRE_COLUMN_SPLIT;
+         column++)
+        if (!records->has_column[column] &&
+            !lyre_columns_require(&records->first, records->wanted, column, records->lines->name,
+                                  error))
+            return LYRE_READ_FAILED;
     return result;
 }

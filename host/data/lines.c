@@ -66,10 +66,8 @@ void lyre_lines_start(lyre_lines *lines, const char *name) {
 
 /* The line on which the decoded text has got to `offset`. */
 static uint64_t line_at(const lyre_lines *lines, size_t offset) {
-    uint64_t line = lines->number + 1;
-    for (size_t i = lines->given; i < offset; i++)
-        line += lines->text.data[i] == '\n';
-    return line;
+    size_t size = offset > lines->given ? offset - lines->given : 0;
+    return lines->number + 1 + count_line_breaks(lines->text.data + lines->given, size);
 }
 
 static bool read_chunk(lyre_lines *lines, lyre_error *error) {
@@ -187,6 +185,17 @@ bool lyre_lines_peek(lyre_lines *lines, size_t size, lyre_span *text, lyre_error
             return false;
     *text = (lyre_span){lines->text.data + lines->given, lines->text.size - lines->given};
     return true;
+}
+
+lyre_span lyre_lines_before(lyre_lines *lines, char stop, size_t limit) {
+    const char *start = lines->text.data + lines->given;
+    size_t size = lines->text.size - lines->given < limit ? lines->text.size - lines->given : limit;
+    const char *found = memchr(start, stop, size);
+    const char *last = memrchr(start, '\n', found ? (size_t)(found - start) : size);
+    size = last ? (size_t)(last + 1 - start) : 0;
+    lines->given += size;
+    lines->number += count_line_breaks(start, size);
+    return (lyre_span){start, size};
 }
 
 lyre_read_result lyre_lines_next(lyre_lines *lines, lyre_span *line, lyre_error *error) {

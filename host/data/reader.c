@@ -101,13 +101,18 @@ static lyre_read_result next_in_document(lyre_reader *reader, lyre_row *row, lyr
 
 lyre_reader *lyre_reader_open(const char *path, const lyre_read_settings *settings,
                               const char *label_column, lyre_error *error) {
+    lyre_wanted_columns wanted = {.lyrics = settings->lyrics_column, .label = label_column};
+    return lyre_reader_open_for(path, settings->encoding, wanted, error);
+}
+
+lyre_reader *lyre_reader_open_for(const char *path, const char *encoding,
+                                  lyre_wanted_columns wanted, lyre_error *error) {
     lyre_reader *reader = lyre_allocate(1, sizeof *reader, error);
     if (!reader)
         return NULL;
-    reader->wanted = (lyre_wanted_columns){settings->lyrics_column, label_column};
+    reader->wanted = wanted;
     reader->source = lyre_source_open(path, error);
-    if (reader->source &&
-        lyre_lines_init(&reader->lines, reader->source, settings->encoding, error) &&
+    if (reader->source && lyre_lines_init(&reader->lines, reader->source, encoding, error) &&
         next_document(reader, error) == LYRE_READ_ROW)
         return reader;
     lyre_reader_close(reader);

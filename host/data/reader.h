@@ -22,6 +22,7 @@ typedef enum {
     LYRE_COLUMN_VIEWS,
     LYRE_COLUMN_LANGUAGE,
     LYRE_COLUMN_LABEL, /* the one that lyre_reader_open is asked for */
+    LYRE_COLUMN_SPLIT, /* the one that lyre_reader_open_for is asked for */
     LYRE_COLUMN_COUNT
 } lyre_column;
 
@@ -30,6 +31,11 @@ typedef struct {
     const char *encoding;      /* an iconv name; by default UTF-8 */
     const char *lyrics_column; /* by default "lyrics", "text" or the like */
 } lyre_read_settings;
+
+/* The names that the user asked for, or NULL. Each must be there. */
+typedef struct {
+    const char *lyrics, *label, *split;
+} lyre_wanted_columns;
 
 /* The reader owns every string, until its next call. */
 typedef struct {
@@ -48,6 +54,8 @@ typedef struct lyre_reader lyre_reader;
 /* `label_column` names a column that must be there, or is NULL. The reader borrows all strings. */
 lyre_reader *lyre_reader_open(const char *path, const lyre_read_settings *settings,
                               const char *label_column, lyre_error *error);
+lyre_reader *lyre_reader_open_for(const char *path, const char *encoding,
+                                  lyre_wanted_columns wanted, lyre_error *error);
 lyre_read_result lyre_reader_next(lyre_reader *reader, lyre_row *row, lyre_error *error);
 void lyre_reader_close(lyre_reader *reader);
 

@@ -2,20 +2,16 @@
 
 #include <string.h>
 
-enum { FIRST_PRUNING = 1024 };
+enum { FIRST_PRUNING = 1024, SPARE_CANDIDATES = 3 << 20 };
 
 static int by_rank_then_row(const void *left, const void *right) {
     const lyre_candidate *a = left, *b = right;
     if (a->rank != b->rank)
         return a->rank < b->rank ? -1 : 1;
-    return (a->song.row > b->song.row) - (a->song.row < b->song.row);
+    return (a->row > b->row) - (a->row < b->row);
 }
 
-static void drop(lyre_sample *sample, const lyre_candidate *candidate, lyre_drop_reason reason) {
-    free((char *)candidate->song.lyrics);
-    sample->dropped[reason]++;
-}
-
+/* Two different songs among five million have the same rank and length once in 10^9 files. */
 static void drop_duplicates(lyre_sample *sample) {
     lyre_candidate *all = sample->candidates;
     if (!sample->count)
@@ -24,79 +20,88 @@ static void drop_duplicates(lyre_sample *sample) {
     size_t kept = 1;
     for (size_t i = 1; i < sample->count; i++) {
         const lyre_candidate *last = &all[kept - 1];
-        if (all[i].rank == last->rank && strcmp(all[i].song.lyrics, last->song.lyrics) == 0)
-            drop(sample, &all[i], LYRE_DROP_DUPLICATE);
+        if (all[i].rank == last->rank && all[i].lyrics_length == last->lyrics_length)
+            sample->dropped[LYRE_DROP_DUPLICATE]++;
         else
             all[kept++] = all[i];
     }
     sample->count = kept;
 }
 
-static uint64_t *cutoff_for(lyre_sample *sample, const lyre_candidate *candidate) {
-    return &sample->cutoffs[sample->balance ? candidate->song.label : 0];
+static int stratum_of(const lyre_sample *sample, const lyre_candidate *song) {
+    return sample->settings->balance         ? song->label
+           : sample->settings->balance_years ? song->year
+                                             : 0;
 }
 
-/* Keeps the first `quota` of each class, or of all. The candidates are in order of rank. */
+/* Keeps the first `quota` of each stratum. The candidates are in order of rank. */
 static void keep_first(lyre_sample *sample, size_t quota) {
-    memset(sample->class_sizes, 0, sizeof sample->class_sizes);
+    memset(sample->sizes, 0, sizeof sample->sizes);
     size_t kept = 0;
     for (size_t i = 0; i < sample->count; i++) {
-        lyre_candidate candidate = sample->candidates[i];
-        size_t *class_size = &sample->class_sizes[candidate.song.label];
-        size_t taken = sample->balance ? *class_size : kept;
-        if (taken == quota) {
-            drop(sample, &candidate, LYRE_DROP_NOT_SAMPLED);
+        lyre_candidate song = sample->candidates[i];
+        int stratum = stratum_of(sample, &song);
+        if (sample->sizes[stratum] == quota) {
+            sample->dropped[LYRE_DROP_NOT_SAMPLED]++;
             continue;
         }
-        if (taken + 1 == quota)
-            *cutoff_for(sample, &candidate) = candidate.rank;
-        ++*class_size;
-        sample->candidates[kept++] = candidate;
+        if (++sample->sizes[stratum] == quota)
+            sample->cutoffs[stratum] = song.rank;
+        sample->candidates[kept++] = song;
     }
-    sample->count = kept;
+    sample->count = sample->pruned_count = kept;
 }
 
-/* It only shrinks as more classes are met, so no song is dropped that is wanted later. */
+/* It only shrinks as more strata are met, so no song is dropped that is wanted later. */
 static size_t current_quota(const lyre_sample *sample) {
-    if (!sample->max_songs)
-        return SIZE_MAX;
-    return sample->balance ? sample->max_songs / sample->classes_offered : sample->max_songs;
+    size_t max_songs = (size_t)sample->settings->max_songs;
+    return max_songs ? max_songs / sample->strata_offered : SIZE_MAX;
 }
 
-bool lyre_sample_offer(lyre_sample *sample, lyre_candidate candidate, lyre_error *error) {
-    sample->classes_offered += !sample->offered[candidate.song.label];
-    sample->offered[candidate.song.label] = true;
-    if (sample->max_songs && sample->count >= 2 * sample->max_songs + FIRST_PRUNING) {
+/* Seldom enough that sorting stays cheap, and often enough that duplicates cannot fill memory. */
+static bool is_due_for_pruning(const lyre_sample *sample) {
+    size_t max_songs = (size_t)sample->settings->max_songs;
+    return (max_songs && sample->count >= 2 * max_songs + FIRST_PRUNING) ||
+           sample->count >= sample->pruned_count + sample->pruned_count / 8 + SPARE_CANDIDATES;
+}
+
+bool lyre_sample_offer(lyre_sample *sample, const lyre_candidate *song, bool *is_held,
+                       lyre_error *error) {
+    int stratum = stratum_of(sample, song);
+    sample->strata_offered += !sample->offered[stratum];
+    sample->offered[stratum] = true;
+    if (is_due_for_pruning(sample)) {
         drop_duplicates(sample);
         keep_first(sample, current_quota(sample));
     }
-    uint64_t cutoff = *cutoff_for(sample, &candidate);
-    if (cutoff && candidate.rank > cutoff) {
-        drop(sample, &candidate, LYRE_DROP_NOT_SAMPLED);
+    *is_held = !sample->cutoffs[stratum] || song->rank <= sample->cutoffs[stratum];
+    if (!*is_held) {
+        sample->dropped[LYRE_DROP_NOT_SAMPLED]++;
         return true;
     }
     lyre_candidate *grown =
         lyre_grow(sample->candidates, &sample->capacity, sample->count + 1, sizeof *grown, error);
-    if (!grown) {
-        free((char *)candidate.song.lyrics);
+    if (!grown)
         return false;
-    }
     sample->candidates = grown;
-    grown[sample->count++] = candidate;
+    grown[sample->count++] = *song;
     return true;
+}
+
+static int smallest_stratum(const lyre_sample *sample) {
+    const size_t *sizes = sample->sizes;
+    int smallest = 0;
+    for (int stratum = 1; stratum < LYRE_MAX_STRATA; stratum++)
+        if (sizes[stratum] && (!sizes[smallest] || sizes[stratum] < sizes[smallest]))
+            smallest = stratum;
+    return smallest;
 }
 
 /* Cuts every class to the smallest one's size. */
 static bool even_out(lyre_sample *sample, char *const *class_names, lyre_bytes *notices,
                      lyre_error *error) {
-    size_t fewest = SIZE_MAX, before = sample->count;
-    int smallest = 0;
-    for (int label = 0; label < LYRE_MAX_CLASSES; label++) {
-        if (sample->class_sizes[label] && sample->class_sizes[label] < fewest) {
-            fewest = sample->class_sizes[label];
-            smallest = label;
-        }
-    }
+    int smallest = smallest_stratum(sample);
+    size_t fewest = sample->sizes[smallest], before = sample->count;
     keep_first(sample, fewest);
     if (sample->count < before)
         return lyre_bytes_format(
@@ -104,27 +109,42 @@ static bool even_out(lyre_sample *sample, char *const *class_names, lyre_bytes *
             "The class \"%s\" has only %zu song%s, so every class is cut to that. "
             "Set data.balance = false to use more.\n",
             class_names[smallest], fewest, fewest == 1 ? "" : "s");
-    return !sample->max_songs || fewest == current_quota(sample) ||
+    return !sample->settings->max_songs || fewest == current_quota(sample) ||
            lyre_bytes_format(notices, error,
                              "data.max_songs allows %zu songs a class; all %zu of each are used.\n",
                              current_quota(sample), fewest);
 }
 
+/* Years are not cut to the smallest, which is often one stray song. */
+static bool note_short_years(const lyre_sample *sample, lyre_bytes *notices, lyre_error *error) {
+    size_t quota = current_quota(sample), short_years = 0;
+    for (int year = 0; year < LYRE_MAX_STRATA; year++)
+        short_years += sample->offered[year] && sample->sizes[year] < quota;
+    int smallest = smallest_stratum(sample);
+    return !short_years ||
+           lyre_bytes_format(notices, error,
+                             "data.max_songs allows %zu songs a year. Years with fewer give all "
+                             "that they have: %zu of %zu, down to %zu in %d.\n",
+                             quota, short_years, sample->strata_offered, sample->sizes[smallest],
+                             smallest);
+}
+
 bool lyre_sample_finish(lyre_sample *sample, char *const *class_names, lyre_bytes *notices,
                         lyre_error *error) {
-    if (!sample->classes_offered)
+    const lyre_data_settings *settings = sample->settings;
+    if (!sample->strata_offered)
         return true;
     if (!current_quota(sample))
-        return lyre_fail(error,
-                         "data.max_songs is %zu, too few for a song from each of %zu classes",
-                         sample->max_songs, sample->classes_offered);
+        return lyre_fail(error, "data.max_songs is %d, too few for a song from each of %zu %s",
+                         settings->max_songs, sample->strata_offered,
+                         settings->balance ? "classes" : "years");
     drop_duplicates(sample);
     keep_first(sample, current_quota(sample));
-    return !sample->balance || even_out(sample, class_names, notices, error);
+    if (settings->balance)
+        return even_out(sample, class_names, notices, error);
+    return !settings->balance_years || note_short_years(sample, notices, error);
 }
 
 void lyre_sample_free(lyre_sample *sample) {
-    for (size_t i = 0; i < sample->count; i++)
-        free((char *)sample->candidates[i].song.lyrics);
     free(sample->candidates);
 }

@@ -1,4 +1,4 @@
-/* A seeded sample of a stream of songs, without exact duplicates, in memory for twice its size.
+/* A seeded sample of a stream of songs, without exact duplicates.
  *
  * A song's rank is a seeded hash of its cleaned lyrics, and the sample is the songs of lowest rank.
  * So it is uniform over distinct songs, the order of rows does not matter, and duplicates meet
@@ -7,35 +7,33 @@
 #define LYRE_HOST_DATA_SAMPLE_H
 
 #include "core/memory.h"
+#include "host/data/candidate.h"
 #include "host/data/dataset.h"
+#include "host/data/values.h"
 
-/* One allocation, which starts at song.lyrics, holds all of the song's strings. */
-typedef struct {
-    lyre_example song;
-    uint64_t rank;
-} lyre_candidate;
+/* A stratum is a class, a year or the whole sample. Each gets an equal quota. */
+enum { LYRE_MAX_STRATA = LYRE_LAST_YEAR + 1 };
+_Static_assert((int)LYRE_MAX_CLASSES <= (int)LYRE_MAX_STRATA, "a class can be a stratum");
 
-/* Starts as zeros but for the first three fields. */
+/* Starts as zeros but for the first two fields. */
 typedef struct {
-    size_t max_songs; /* 0 takes all */
-    bool balance;
+    const lyre_data_settings *settings;
     uint64_t *dropped; /* [LYRE_DROP_COUNT] is added to */
 
     lyre_candidate *candidates; /* by rank, once finished */
     size_t count, capacity;
-    size_t class_sizes[LYRE_MAX_CLASSES]; /* as of the last pruning */
-    bool offered[LYRE_MAX_CLASSES];
-    size_t classes_offered;
-    /* The rank past which a class, or else the whole sample, has no room; 0 while it has. */
-    uint64_t cutoffs[LYRE_MAX_CLASSES];
+    size_t pruned_count, sizes[LYRE_MAX_STRATA]; /* as of the last pruning */
+    bool offered[LYRE_MAX_STRATA];
+    size_t strata_offered;
+    uint64_t cutoffs[LYRE_MAX_STRATA]; /* the rank past which there is no room; 0 while there is */
 } lyre_sample;
 
-/* Takes over the candidate's strings, even on failure. */
-bool lyre_sample_offer(lyre_sample *sample, lyre_candidate candidate, lyre_error *error);
-/* Cuts the sample to its size, and appends a notice if a class fell short. */
+/* `is_held` tells whether the song may end up in the sample, so that its text is needed. */
+bool lyre_sample_offer(lyre_sample *sample, const lyre_candidate *song, bool *is_held,
+                       lyre_error *error);
+/* Cuts the sample to its size, and appends a notice if a class or year fell short. */
 bool lyre_sample_finish(lyre_sample *sample, char *const *class_names, lyre_bytes *notices,
                         lyre_error *error);
-/* Frees the candidates that it still holds. */
 void lyre_sample_free(lyre_sample *sample);
 
 #endif

@@ -3,126 +3,155 @@
 #include <string.h>
 #include <xxhash.h>
 
-#include "core/numbers.h"
+#include "host/data/pipeline.h"
 
-enum { BLOCK_SONGS = 1024, BLOCK_BYTES = 4 << 20 };
+/* A block fits in a core's second-level cache. */
+enum { BLOCK_ROWS = 1024, BLOCK_BYTES = 512 << 10 };
+enum { FILE_NAME = LYRE_COLUMN_COUNT, ROW_STRINGS };
+
+static const lyre_column name_columns[LYRE_SONG_NAMES] = {LYRE_COLUMN_ID, LYRE_COLUMN_TITLE,
+                                                          LYRE_COLUMN_ARTIST};
 
 typedef struct {
-    lyre_candidate candidates[BLOCK_SONGS];
-    lyre_drop_reason verdicts[BLOCK_SONGS];
+    uint32_t starts[ROW_STRINGS]; /* in the block's text */
+    uint32_t sizes[ROW_STRINGS];  /* with the terminating zero; 0 for a column that is not there */
+    uint64_t line;
+    lyre_candidate song;
+    lyre_drop_reason verdict;
+} held_row;
+
+typedef struct {
+    held_row rows[BLOCK_ROWS];
     int count;
+    lyre_bytes text;
 } block;
 
 typedef struct {
-    const lyre_data_settings *settings;
-    uint64_t seed;
+    const lyre_dataset_request *request;
     lyre_reader *reader;
-    lyre_filter *filter;
-    lyre_dataset *dataset;
     bool ended;
+    lyre_filter *filter;
+    lyre_sample *sample;
+    lyre_scratch *texts;
+    lyre_row_counts *counts;
 } scan;
 
-/* Copies the strings that outlive the row into one allocation, lyrics first. */
-static bool copy_song(const lyre_row *row, lyre_example *song, lyre_error *error) {
-    const struct {
-        const char *from, **to;
-    } strings[] = {{row->fields[LYRE_COLUMN_ID], &song->id},
-                   {row->fields[LYRE_COLUMN_TITLE], &song->title},
-                   {row->fields[LYRE_COLUMN_ARTIST], &song->artist}};
-    size_t size = row->lyrics_length + 1;
-    for (size_t i = 0; i < LYRE_COUNT(strings); i++)
-        size += strings[i].from ? strlen(strings[i].from) + 1 : 0;
-    char *out = lyre_allocate(size, 1, error);
-    if (!out)
-        return false;
-    song->lyrics = out;
-    song->lyrics_length = row->lyrics_length;
-    out = mempcpy(out, row->fields[LYRE_COLUMN_LYRICS], row->lyrics_length + 1);
-    for (size_t i = 0; i < LYRE_COUNT(strings); i++) {
-        if (strings[i].from) {
-            *strings[i].to = out;
-            out = stpcpy(out, strings[i].from) + 1;
-        }
+static char *string_of(const block *rows, const held_row *row, int which) {
+    return row->sizes[which] ? rows->text.data + row->starts[which] : NULL;
+}
+
+static bool hold_row(block *rows, const lyre_row *row, lyre_error *error) {
+    held_row *held = &rows->rows[rows->count++];
+    *held = (held_row){.line = row->line, .song.row = row->number};
+    for (int which = 0; which < ROW_STRINGS; which++) {
+        const char *text = which == FILE_NAME ? row->file : row->fields[which];
+        if (!text)
+            continue;
+        size_t size = (which == LYRE_COLUMN_LYRICS ? row->lyrics_length : strlen(text)) + 1;
+        held->starts[which] = (uint32_t)rows->text.size;
+        held->sizes[which] = (uint32_t)size;
+        if (!lyre_bytes_append(&rows->text, text, size, error))
+            return false;
     }
     return true;
 }
 
-static bool read_block(scan *pass, block *songs, lyre_error *error) {
-    for (size_t bytes = 0; !pass->ended && songs->count < BLOCK_SONGS && bytes < BLOCK_BYTES;) {
+static lyre_read_result parse_block(void *shared, void *argument, lyre_error *error) {
+    scan *pass = shared;
+    block *rows = argument;
+    rows->count = 0;
+    rows->text.size = 0;
+    while (!pass->ended && rows->count < BLOCK_ROWS && rows->text.size < BLOCK_BYTES) {
         lyre_row row;
         lyre_read_result result = lyre_reader_next(pass->reader, &row, error);
-        pass->ended = result != LYRE_READ_ROW;
-        if (pass->ended)
-            return result == LYRE_READ_END;
-        pass->dataset->rows_read++;
-        lyre_example song = {.row = row.number};
-        lyre_drop_reason verdict;
-        if (!lyre_filter_row(pass->filter, &row, &verdict, &song.label, error))
+        pass->ended = result == LYRE_READ_END;
+        if (result == LYRE_READ_FAILED || (!pass->ended && !hold_row(rows, &row, error)))
+            return LYRE_READ_FAILED;
+    }
+    return rows->count ? LYRE_READ_ROW : LYRE_READ_END;
+}
+
+/* In order, as the filter numbers classes and notes odd values as it meets them. */
+static bool filter_block(void *shared, void *argument, lyre_error *error) {
+    scan *pass = shared;
+    block *rows = argument;
+    for (held_row *held = rows->rows; held < rows->rows + rows->count; held++) {
+        lyre_row row = {.file = string_of(rows, held, FILE_NAME), .line = held->line};
+        for (int column = 0; column < LYRE_COLUMN_COUNT; column++)
+            row.fields[column] = string_of(rows, held, column);
+        if (!lyre_filter_row(pass->filter, &row, &held->verdict, &held->song, error))
             return false;
-        if (verdict != LYRE_KEEP) {
-            pass->dataset->dropped[verdict]++;
-            continue;
-        }
-        if (!copy_song(&row, &song, error))
-            return false;
-        songs->candidates[songs->count++].song = song;
-        bytes += row.lyrics_length;
     }
     return true;
 }
 
-static lyre_drop_reason clean_and_rank(const scan *pass, lyre_candidate *candidate) {
-    lyre_example *song = &candidate->song;
-    song->lyrics_length =
-        lyre_clean(&pass->settings->clean, (char *)song->lyrics, song->lyrics_length);
-    candidate->rank = XXH3_64bits_withSeed(song->lyrics, song->lyrics_length, pass->seed);
-    return lyre_filter_lyrics(&pass->settings->filter, song->lyrics, song->lyrics_length);
+static bool clean_block(void *shared, void *argument, lyre_error *error) {
+    (void)error;
+    const lyre_dataset_request *request = ((scan *)shared)->request;
+    block *rows = argument;
+    for (held_row *held = rows->rows; held < rows->rows + rows->count; held++) {
+        if (held->verdict != LYRE_KEEP)
+            continue;
+        char *lyrics = string_of(rows, held, LYRE_COLUMN_LYRICS);
+        size_t length =
+            lyre_clean(&request->data->clean, lyrics, held->sizes[LYRE_COLUMN_LYRICS] - 1);
+        held->song.lyrics_length = (uint32_t)length;
+        held->song.rank = XXH3_64bits_withSeed(lyrics, length, request->seed);
+        held->verdict = lyre_filter_lyrics(&request->data->filter, lyrics, length);
+    }
+    return true;
 }
 
-static bool read_while_cleaning(scan *pass, block *next, block *current, lyre_error *error) {
-    bool ok = true;
-#pragma omp parallel
-    {
-#pragma omp single nowait
-        ok = read_block(pass, next, error);
-#pragma omp for schedule(dynamic, 16) nowait
-        for (int i = 0; i < current->count; i++)
-            current->verdicts[i] = clean_and_rank(pass, &current->candidates[i]);
-    }
+static bool offer_row(scan *pass, const block *rows, held_row *held, lyre_error *error) {
+    lyre_candidate *song = &held->song;
+    song->offset = lyre_scratch_size(pass->texts);
+    for (int i = 0; i < LYRE_SONG_NAMES; i++)
+        song->name_bytes[i] = held->sizes[name_columns[i]];
+    bool is_held;
+    if (!lyre_sample_offer(pass->sample, song, &is_held, error))
+        return false;
+    if (!is_held)
+        return true;
+    bool ok = lyre_scratch_append(pass->texts, string_of(rows, held, LYRE_COLUMN_LYRICS),
+                                  song->lyrics_length + 1, error);
+    for (int i = 0; ok && i < LYRE_SONG_NAMES; i++)
+        ok = lyre_scratch_append(pass->texts, string_of(rows, held, name_columns[i]),
+                                 song->name_bytes[i], error);
     return ok;
 }
 
-/* The block is left with no strings of its own to free. */
-static bool offer_block(scan *pass, block *songs, lyre_sample *sample, lyre_error *error) {
-    for (int i = 0; i < songs->count; i++) {
-        lyre_candidate candidate = songs->candidates[i];
-        songs->candidates[i].song.lyrics = NULL;
-        if (songs->verdicts[i] != LYRE_KEEP) {
-            pass->dataset->dropped[songs->verdicts[i]]++;
-            free((char *)candidate.song.lyrics);
-        } else if (!lyre_sample_offer(sample, candidate, error)) {
+static bool offer_block(void *shared, void *argument, lyre_error *error) {
+    scan *pass = shared;
+    block *rows = argument;
+    pass->counts->rows_read += rows->count;
+    for (held_row *held = rows->rows; held < rows->rows + rows->count; held++) {
+        if (held->verdict != LYRE_KEEP)
+            pass->counts->dropped[held->verdict]++;
+        else if (!offer_row(pass, rows, held, error))
             return false;
-        }
     }
-    songs->count = 0;
     return true;
 }
 
-bool lyre_scan(const lyre_data_settings *settings, uint64_t seed, lyre_filter *filter,
-               lyre_sample *sample, lyre_dataset *dataset, lyre_error *error) {
-    block *blocks = lyre_allocate(2, sizeof *blocks, error);
-    if (!blocks)
-        return false;
-    scan pass = {.settings = settings, .seed = seed, .filter = filter, .dataset = dataset};
-    pass.reader = lyre_reader_open(settings->path, &settings->read, filter->label.column, error);
-    bool ok = pass.reader;
-    for (int turn = 0; ok && (!pass.ended || blocks[turn].count); turn = !turn)
-        ok = read_while_cleaning(&pass, &blocks[!turn], &blocks[turn], error) &&
-             offer_block(&pass, &blocks[turn], sample, error);
+static void release_block(void *rows) {
+    lyre_bytes_free(&((block *)rows)->text);
+}
+
+bool lyre_scan(const lyre_dataset_request *request, lyre_filter *filter, lyre_sample *sample,
+               lyre_scratch *texts, lyre_row_counts *counts, lyre_error *error) {
+    static const lyre_pipeline pipeline = {
+        sizeof(block),
+        parse_block,
+        {{filter_block, .in_order = true}, {.run = clean_block}, {offer_block, .in_order = true}},
+        release_block};
+    const lyre_data_settings *settings = request->data;
+    lyre_wanted_columns wanted = {
+        .lyrics = settings->read.lyrics_column,
+        .label = request->label->column,
+        .split = filter->split_rule == LYRE_SPLIT_BY_SONG ? NULL : settings->split_by};
+    scan pass = {request, .filter = filter, .sample = sample, .texts = texts, .counts = counts};
+    pass.reader = lyre_reader_open_for(settings->path, settings->read.encoding, wanted, error);
+    bool ok = pass.reader && lyre_pipeline_run(&pipeline, &pass, error);
     lyre_reader_close(pass.reader);
-    for (int turn = 0; turn < 2; turn++)
-        for (int i = 0; i < blocks[turn].count; i++)
-            free((char *)blocks[turn].candidates[i].song.lyrics);
-    free(blocks);
     return ok;
 }

@@ -32,8 +32,10 @@ typedef struct {
     lyre_read_settings read;
     lyre_clean_settings clean;
     lyre_filter_settings filter;
-    int max_songs;                       /* the size of a seeded sample; 0 takes every song */
-    bool balance;                        /* the same number of songs from each class */
+    int max_songs;        /* the size of a seeded sample; 0 takes every song */
+    bool balance;         /* the same number of songs from each class */
+    bool balance_years;   /* or from each year, as far as it has them */
+    const char *split_by; /* "song" by default, "date", or a column such as "artist" */
     double validation_share, test_share; /* 0.1 and 0.2 by default; training gets the rest */
 } lyre_data_settings;
 

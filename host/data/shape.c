@@ -8,7 +8,6 @@
 enum {
     FEWEST_LINES = 5,        /* to judge by; lyrics may have lost their line breaks */
     TRACK_LIST_PERCENT = 60, /* of lines. Call-and-response songs reach about 50 */
-    BOOK_WORDS = 5000,
     PROSE_WORDS = 1500,
     PROSE_LINE_WORDS = 40,
     PLACEHOLDER_WORDS = 30
@@ -46,7 +45,7 @@ static bool is_track(const char *line, const char *end) {
 }
 
 bool lyre_looks_like_song(const char *text, size_t length, size_t words) {
-    if (words > BOOK_WORDS || is_placeholder(text, words))
+    if (words > LYRE_MAX_SONG_WORDS || is_placeholder(text, words))
         return false;
     size_t lines = 0, tracks = 0;
     for (const char *line = text, *end; line < text + length; line = end + 1) {

@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+enum { LYRE_MAX_SONG_WORDS = 5000 }; /* more make a book */
+
 /* `text` is cleaned, and has `words` words. */
 bool lyre_looks_like_song(const char *text, size_t length, size_t words);
 

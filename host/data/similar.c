@@ -1,33 +1,167 @@
-/* Each song is a sorted set of 5-gram hashes, and is filed under its 16 smallest. Where half of two
- * songs' union is shared, one of the union's 16 smallest hashes is shared in all but 1 of 65,536
- * cases, and both songs are filed under it. Songs filed together are then compared exactly. */
+/* Each song is filed under its 16 smallest 5-gram hashes. Where half of two songs' union is shared,
+ * one of the union's 16 smallest hashes is shared in all but 1 of 65,536 cases, and both songs are
+ * filed under it. Songs filed together are compared by their sketches, and then exactly.
+ *
+ * The groups depend only on which pairs are compared, so neither the order of comparisons nor the
+ * number of rounds in which the index is built has a say in them. */
 #include "host/data/similar.h"
 
-#include <xxhash.h>
+#include <stdatomic.h>
+#include <string.h>
 
-#include "core/memory.h"
-#include "host/data/text.h"
+#include "host/data/grams.h"
+#include "host/data/pipeline.h"
 
 enum {
-    GRAM_WORDS = 5,
     FILED_HASHES = 16,
     /* A stock phrase gathers thousands of songs, so each meets only this many of them. True pairs
      * also meet under their rarer phrases. */
     NEIGHBOURS = 64,
-    /* Of the first hashes of their union, a true pair shares 32 on average, and fewer than 12 once
-     * in 20 million times. */
-    GLANCE_HASHES = 64,
-    GLANCE_SHARED = 12
+    SKETCHES_AT_ONCE = 128,
+    BLOCK_ENTRIES = 4096,
+    DIGIT_BITS = 11
 };
 
+/* An entry of the index is a hash in the high half and a song in the low half. */
 typedef struct {
-    uint32_t *hashes;
-    size_t count;
-} gram_set;
+    const lyre_collection *collection;
+    lyre_group_link *groups;
+    uint64_t *index;
+    size_t entries, capacity, taken;
+} search;
 
-static int by_hash(const void *left, const void *right) {
-    uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
-    return (a > b) - (a < b);
+/* What has been loaded of a song. Each is the song's index plus one, or 0. */
+typedef struct {
+    uint32_t sketch_of, grams_of;
+    lyre_sketch sketch;
+    lyre_grams grams;
+} neighbour;
+
+typedef struct {
+    size_t first, end; /* entries; no hash is on both sides of either */
+    neighbour window[NEIGHBOURS + 1];
+    lyre_bytes lyrics;
+} block;
+
+uint32_t lyre_find_group(lyre_group_link *groups, uint32_t song) {
+    for (uint32_t parent; (parent = groups[song]) != song; song = parent)
+        atomic_store_explicit(&groups[song], groups[parent], memory_order_relaxed);
+    return song;
+}
+
+void lyre_join_groups(lyre_group_link *groups, uint32_t a, uint32_t b) {
+    while ((a = lyre_find_group(groups, a)) != (b = lyre_find_group(groups, b))) {
+        uint32_t higher = a > b ? a : b, lower = a > b ? b : a;
+        if (atomic_compare_exchange_strong(&groups[higher], &higher, lower))
+            return;
+    }
+}
+
+static uint32_t hash_of(uint64_t entry) {
+    return (uint32_t)(entry >> 32);
+}
+
+static bool file_songs(search *state, uint32_t round, uint32_t rounds, lyre_error *error) {
+    const lyre_collection *collection = state->collection;
+    state->entries = state->taken = 0;
+    for (size_t first = 0; first < collection->count; first += SKETCHES_AT_ONCE) {
+        lyre_sketch sketches[SKETCHES_AT_ONCE];
+        size_t left = collection->count - first;
+        size_t count = left < SKETCHES_AT_ONCE ? left : SKETCHES_AT_ONCE;
+        uint64_t *index = lyre_grow(state->index, &state->capacity,
+                                    state->entries + count * FILED_HASHES, sizeof *index, error);
+        if (!index)
+            return false;
+        state->index = index;
+        if (!lyre_scratch_read(&collection->sketches, first * sizeof *sketches, sketches,
+                               count * sizeof *sketches, error))
+            return false;
+        for (const lyre_sketch *sketch = sketches; sketch < sketches + count; sketch++) {
+            for (size_t i = 0; i < sketch->count && i < FILED_HASHES; i++) {
+                index[state->entries] = (uint64_t)sketch->hashes[i] << 32 | sketch->song;
+                state->entries += sketch->hashes[i] % rounds == round;
+            }
+        }
+    }
+    return true;
+}
+
+/* A radix sort, which takes a tenth of qsort's time. */
+static bool sort_by_hash(search *state, lyre_error *error) {
+    uint64_t *spare = lyre_allocate(state->entries, sizeof *spare, error);
+    if (!spare)
+        return false;
+    const uint64_t mask = (1 << DIGIT_BITS) - 1;
+    for (int shift = 32; shift < 64; shift += DIGIT_BITS) {
+        size_t starts[(1 << DIGIT_BITS) + 1] = {0};
+        uint64_t *from = state->index;
+        for (size_t i = 0; i < state->entries; i++)
+            starts[(from[i] >> shift & mask) + 1]++;
+        for (size_t digit = 1; digit <= mask; digit++)
+            starts[digit] += starts[digit - 1];
+        for (size_t i = 0; i < state->entries; i++)
+            spare[starts[from[i] >> shift & mask]++] = from[i];
+        state->index = spare;
+        spare = from;
+    }
+    state->capacity = state->entries;
+    free(spare);
+    return true;
+}
+
+/* The first entry from `at` on that starts a new hash. */
+static size_t next_hash(const search *state, size_t at) {
+    while (at < state->entries && hash_of(state->index[at]) == hash_of(state->index[at - 1]))
+        at++;
+    return at < state->entries ? at : state->entries;
+}
+
+static lyre_read_result take_entries(void *shared, void *argument, lyre_error *error) {
+    (void)error;
+    search *state = shared;
+    block *part = argument;
+    part->first = state->taken;
+    part->end = state->taken = next_hash(state, state->taken + BLOCK_ENTRIES);
+    return part->first < part->end ? LYRE_READ_ROW : LYRE_READ_END;
+}
+
+static bool load_sketch(const search *state, neighbour *slot, uint32_t song, lyre_error *error) {
+    if (slot->sketch_of == song + 1)
+        return true;
+    slot->sketch_of = song + 1;
+    return lyre_scratch_read(&state->collection->sketches,
+                             state->collection->songs[song].place * sizeof slot->sketch,
+                             &slot->sketch, sizeof slot->sketch, error);
+}
+
+static bool load_grams(const search *state, block *part, neighbour *slot, lyre_error *error) {
+    if (slot->grams_of == slot->sketch_of)
+        return true;
+    const lyre_candidate *song = &state->collection->songs[slot->sketch.song];
+    if (!lyre_bytes_reserve(&part->lyrics, song->lyrics_length, error) ||
+        !lyre_scratch_read(&state->collection->texts, song->offset, part->lyrics.data,
+                           song->lyrics_length + 1, error))
+        return false;
+    lyre_collect_grams(part->lyrics.data, &slot->grams);
+    slot->grams_of = slot->sketch_of;
+    return true;
+}
+
+static bool compare_entries(const search *state, block *part, size_t i, size_t j,
+                            lyre_error *error) {
+    uint32_t song = (uint32_t)state->index[i], other = (uint32_t)state->index[j];
+    if (lyre_find_group(state->groups, song) == lyre_find_group(state->groups, other))
+        return true;
+    neighbour *a = &part->window[i % (NEIGHBOURS + 1)], *b = &part->window[j % (NEIGHBOURS + 1)];
+    if (!load_sketch(state, a, song, error) || !load_sketch(state, b, other, error))
+        return false;
+    if (!lyre_may_be_similar(&a->sketch, &b->sketch))
+        return true;
+    if (!load_grams(state, part, a, error) || !load_grams(state, part, b, error))
+        return false;
+    if (lyre_are_similar(&a->grams, &b->grams))
+        lyre_join_groups(state->groups, song, other);
+    return true;
 }
 
 static int by_entry(const void *left, const void *right) {
@@ -35,118 +169,39 @@ static int by_entry(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
-/* Folds the letters of the word at `*text` into a number, 0 if it has none, and moves past it. */
-static uint64_t read_word(const char **text) {
-    uint64_t word = 0;
-    const char *at = *text;
-    for (; *at && !is_space(*at); at++) {
-        if (at[0] == '\xE2' && at[1] == '\x80' && at[2]) /* curly quotes, dashes and the like */
-            at += 2;
-        else if (is_letter(*at) || is_digit(*at) || !is_ascii(*at))
-            word = word * 257 + (unsigned char)to_lower(*at);
+static bool join_similar(void *shared, void *argument, lyre_error *error) {
+    const search *state = shared;
+    block *part = argument;
+    uint64_t *index = state->index;
+    for (size_t first = part->first, end; first < part->end; first = end) {
+        for (end = first + 1; end < part->end && hash_of(index[end]) == hash_of(index[first]);)
+            end++;
+        if (end - first > 1)
+            qsort(index + first, end - first, sizeof *index, by_entry);
+        for (size_t i = first + 1; i < end; i++)
+            for (size_t back = 1; back <= i - first && back <= NEIGHBOURS; back++)
+                if (!compare_entries(state, part, i, i - back, error))
+                    return false;
     }
-    *text = at + (*at != 0);
-    return word;
-}
-
-/* `set` has room for a hash a word. A song too short for a 5-gram is its own only one. */
-static void collect_grams(const char *text, gram_set *set) {
-    uint64_t gram[GRAM_WORDS] = {0};
-    size_t words = 0, count = 0;
-    while (*text) {
-        uint64_t word = read_word(&text);
-        if (!word)
-            continue;
-        for (int i = 1; i < GRAM_WORDS; i++)
-            gram[i - 1] = gram[i];
-        gram[GRAM_WORDS - 1] = word;
-        if (++words >= GRAM_WORDS)
-            set->hashes[count++] = (uint32_t)XXH3_64bits(gram, sizeof gram);
-    }
-    if (words && !count)
-        set->hashes[count++] = (uint32_t)XXH3_64bits(gram, sizeof gram);
-    qsort(set->hashes, count, sizeof *set->hashes, by_hash);
-    for (size_t i = 0; i < count; i++)
-        if (!i || set->hashes[i] != set->hashes[i - 1])
-            set->hashes[set->count++] = set->hashes[i];
-}
-
-static bool are_similar(gram_set a, gram_set b) {
-    if (2 * a.count < b.count || 2 * b.count < a.count)
-        return false;
-    size_t shared = 0;
-    for (size_t i = 0, j = 0, seen = 1; i < a.count && j < b.count; seen++) {
-        uint32_t from_a = a.hashes[i], from_b = b.hashes[j];
-        shared += from_a == from_b;
-        i += from_a <= from_b;
-        j += from_b <= from_a;
-        if (seen == GLANCE_HASHES && shared < GLANCE_SHARED)
-            return false;
-    }
-    return 2 * shared >= a.count + b.count - shared;
-}
-
-static uint32_t find_group(uint32_t *groups, uint32_t song) {
-    while (groups[song] != song) {
-        groups[song] = groups[groups[song]];
-        song = groups[song];
-    }
-    return song;
-}
-
-/* An entry of the index is a hash in the high half and a song in the low half. */
-static void join_similar(const gram_set *sets, const uint64_t *index, size_t entries,
-                         uint32_t *groups) {
-    for (size_t i = 0; i < entries; i++) {
-        uint32_t song = (uint32_t)index[i];
-        for (size_t back = 1; back <= i && back <= NEIGHBOURS; back++) {
-            if (index[i - back] >> 32 != index[i] >> 32)
-                break;
-            uint32_t other = (uint32_t)index[i - back];
-            uint32_t a = find_group(groups, song), b = find_group(groups, other);
-            if (a != b && are_similar(sets[song], sets[other]))
-                groups[a > b ? a : b] = a > b ? b : a;
-        }
-    }
-}
-
-static bool group_sets(const gram_set *sets, uint32_t count, uint32_t *groups, lyre_error *error) {
-    uint64_t *index = lyre_allocate(count, FILED_HASHES * sizeof *index, error);
-    if (!index)
-        return false;
-    size_t entries = 0;
-    for (uint32_t song = 0; song < count; song++) {
-        groups[song] = song;
-        for (size_t i = 0; i < sets[song].count && i < FILED_HASHES; i++)
-            index[entries++] = (uint64_t)sets[song].hashes[i] << 32 | song;
-    }
-    qsort(index, entries, sizeof *index, by_entry);
-    join_similar(sets, index, entries, groups);
-    for (uint32_t song = 0; song < count; song++)
-        groups[song] = find_group(groups, song);
-    free(index);
     return true;
 }
 
-bool lyre_group_similar(const lyre_example *songs, uint32_t count, uint32_t *groups,
-                        lyre_error *error) {
-    gram_set *sets = lyre_allocate(count, sizeof *sets, error);
-    if (!sets)
-        return false;
+static void release_block(void *part) {
+    lyre_bytes_free(&((block *)part)->lyrics);
+}
+
+bool lyre_group_similar(const lyre_collection *collection, size_t index_entries,
+                        lyre_group_link *groups, lyre_error *error) {
+    static const lyre_pipeline pipeline = {
+        sizeof(block), take_entries, {{.run = join_similar}}, release_block};
+    for (uint32_t song = 0; song < collection->count; song++)
+        atomic_init(&groups[song], song);
+    search state = {.collection = collection, .groups = groups};
+    uint32_t rounds = (uint32_t)((size_t)collection->count * FILED_HASHES / index_entries) + 1;
     bool ok = true;
-    for (uint32_t i = 0; ok && i < count; i++) {
-        size_t words = lyre_count_words(songs[i].lyrics, songs[i].lyrics_length);
-        sets[i].hashes = lyre_allocate(words, sizeof *sets[i].hashes, error);
-        ok = sets[i].hashes;
-    }
-    if (ok) {
-#pragma omp parallel for schedule(dynamic, 64)
-        for (uint32_t i = 0; i < count; i++)
-            collect_grams(songs[i].lyrics, &sets[i]);
-        ok = group_sets(sets, count, groups, error);
-    }
-    for (uint32_t i = 0; i < count; i++)
-        free(sets[i].hashes);
-    free(sets);
+    for (uint32_t round = 0; ok && round < rounds; round++)
+        ok = file_songs(&state, round, rounds, error) && sort_by_hash(&state, error) &&
+             lyre_pipeline_run(&pipeline, &state, error);
+    free(state.index);
     return ok;
 }

@@ -109,7 +109,6 @@ static bool fail_archive(lyre_source *source, lyre_error *error) {
 
 /* By descriptor: given a name, libarchive reads a pipe to its end on closing, fault or not. */
 static bool open_file(lyre_source *source, const char *path, lyre_error *error) {
-    source->files++;
     if (!lyre_path_format(&source->file, error, "%s", path ? path : "standard input"))
         return false;
     source->descriptor = path ? open(path, O_RDONLY | O_CLOEXEC) : dup(STDIN_FILENO);
@@ -129,7 +128,7 @@ static bool open_file(lyre_source *source, const char *path, lyre_error *error) 
            fail_archive(source, error);
 }
 
-static lyre_read_result open_next_in_folder(lyre_source *source, lyre_error *error) {
+static lyre_read_result find_in_folder(lyre_source *source, const char **path, lyre_error *error) {
     for (FTSENT *entry; (entry = fts_read(source->folder));) {
         if (entry->fts_level > FTS_ROOTLEVEL && entry->fts_name[0] == '.') {
             fts_set(source->folder, entry, FTS_SKIP);
@@ -140,19 +139,40 @@ static lyre_read_result open_next_in_folder(lyre_source *source, lyre_error *err
         } else if ((entry->fts_info == FTS_F || entry->fts_info == FTS_SLNONE) &&
                    (take_stem(source, entry->fts_name) != LYRE_NAMED_OTHER ||
                     cut_ending(source->stem, ".zip"))) {
-            return open_file(source, entry->fts_path, error) ? LYRE_READ_ROW : LYRE_READ_FAILED;
+            *path = entry->fts_path;
+            return LYRE_READ_ROW;
         }
     }
     return LYRE_READ_END;
 }
 
-static lyre_read_result open_next_file(lyre_source *source, lyre_error *error) {
+/* `*path` is NULL for standard input. */
+static lyre_read_result find_next_file(lyre_source *source, const char **path, lyre_error *error) {
     if (source->folder)
-        return open_next_in_folder(source, error);
-    if (source->files)
-        return LYRE_READ_END;
-    const char *path = source->is_stdin ? NULL : source->path.text;
-    return open_file(source, path, error) ? LYRE_READ_ROW : LYRE_READ_FAILED;
+        return find_in_folder(source, path, error);
+    *path = source->is_stdin ? NULL : source->path.text;
+    return source->files++ ? LYRE_READ_END : LYRE_READ_ROW;
+}
+
+static lyre_read_result open_next_file(lyre_source *source, lyre_error *error) {
+    const char *path;
+    lyre_read_result result = find_next_file(source, &path, error);
+    return result != LYRE_READ_ROW || open_file(source, path, error) ? result : LYRE_READ_FAILED;
+}
+
+bool lyre_source_visit_files(const char *path, bool (*visit)(const char *file, void *argument),
+                             void *argument) {
+    lyre_error ignored;
+    lyre_source *source = lyre_source_open(path, &ignored);
+    if (!source)
+        return false;
+    const char *file;
+    lyre_read_result result;
+    do
+        result = find_next_file(source, &file, &ignored);
+    while (result == LYRE_READ_ROW && file && visit(file, argument));
+    lyre_source_close(source);
+    return result == LYRE_READ_END;
 }
 
 /* Workbooks are zips too. */

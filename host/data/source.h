@@ -30,4 +30,9 @@ lyre_read_result lyre_source_next(lyre_source *source, lyre_document *document, 
 ssize_t lyre_source_read(lyre_source *source, void *buffer, size_t size, lyre_error *error);
 void lyre_source_close(lyre_source *source);
 
+/* Calls `visit` with each file that a source would open. False where it or the listing fails, and
+ * for standard input. */
+bool lyre_source_visit_files(const char *path, bool (*visit)(const char *file, void *argument),
+                             void *argument);
+
 #endif

@@ -1,113 +1,110 @@
-/* Each class has a number of places in each split. Groups of near duplicates draw theirs first, so
- * that single songs can fill what is left exactly. */
 #include "host/data/split.h"
 
-#include <math.h>
+#include "host/data/lots.h"
+#include "host/data/split_key.h"
 
-#include "core/memory.h"
-#include "core/random.h"
-#include "host/data/similar.h"
+enum { INDEX_ENTRIES = 16 << 20 };
 
-enum { SPLIT_STREAM = 0x5350 };
-static const uint32_t NO_SONG = UINT32_MAX;
+static int by_key(const void *left, const void *right, void *argument) {
+    const lyre_candidate *songs = argument;
+    uint64_t a = songs[*(const uint32_t *)left].split_key;
+    uint64_t b = songs[*(const uint32_t *)right].split_key;
+    return (a > b) - (a < b);
+}
 
-typedef struct {
-    int64_t left[LYRE_SPLIT_COUNT];
-} places;
+static uint32_t *order_by_key(const lyre_collection *collection, lyre_error *error) {
+    uint32_t *order = lyre_allocate(collection->count, sizeof *order, error);
+    if (!order)
+        return NULL;
+    for (uint32_t song = 0; song < collection->count; song++)
+        order[song] = song;
+    qsort_r(order, collection->count, sizeof *order, by_key, collection->songs);
+    return order;
+}
 
-typedef struct {
-    lyre_example *songs;
-    uint32_t *groups; /* [songs] the first song of each one's group */
-    uint32_t *next;   /* [songs] the next song of its group, or NO_SONG */
-    places *classes;
-    lyre_random random;
-} splitter;
-
-static void count_places(const lyre_dataset *dataset, const lyre_data_settings *settings,
-                         places *classes) {
-    for (size_t i = 0; i < dataset->count; i++)
-        classes[dataset->songs[i].label].left[LYRE_TRAIN]++;
-    const double shares[] = {
-        [LYRE_VALIDATION] = settings->validation_share, [LYRE_TEST] = settings->test_share};
-    for (int label = 0; label < dataset->classes; label++) {
-        int64_t *left = classes[label].left, songs = left[LYRE_TRAIN];
-        for (int split = LYRE_TEST; split > LYRE_TRAIN; split--) {
-            int64_t wanted = llround(shares[split] * (double)songs);
-            left[split] = wanted < left[LYRE_TRAIN] ? wanted : left[LYRE_TRAIN] - 1;
-            left[LYRE_TRAIN] -= left[split];
-        }
+static bool join_equal_keys(const lyre_collection *collection, lyre_group_link *groups,
+                            lyre_error *error) {
+    uint32_t *order = order_by_key(collection, error);
+    if (!order)
+        return false;
+    for (uint32_t i = 1; i < collection->count; i++) {
+        uint64_t key = collection->songs[order[i]].split_key;
+        if (key && key == collection->songs[order[i - 1]].split_key)
+            lyre_join_groups(groups, order[i], order[i - 1]);
     }
+    free(order);
+    return true;
 }
 
-/* Takes (or with -1 gives back) a place for each song of the group, and tells whether all fit. */
-static bool take_places(splitter *state, uint32_t first, int split, int change) {
-    bool fits = true;
-    for (uint32_t song = first; song != NO_SONG; song = state->next[song])
-        fits &= (state->classes[state->songs[song].label].left[split] -= change) >= 0;
-    return fits;
-}
-
-/* Draws one of the free places in the splits that can hold the group; else it trains. */
-static lyre_split draw_split(splitter *state, uint32_t first) {
-    const int64_t *left = state->classes[state->songs[first].label].left;
-    uint64_t ends[LYRE_SPLIT_COUNT], total = 0;
-    for (int split = 0; split < LYRE_SPLIT_COUNT; split++) {
-        bool fits = take_places(state, first, split, 1);
-        take_places(state, first, split, -1);
-        total += fits ? (uint64_t)left[split] : 0;
-        ends[split] = total;
+/* A remix is as old as the first version of its words. */
+static void share_earliest_dates(lyre_collection *collection, lyre_group_link *groups) {
+    lyre_candidate *songs = collection->songs;
+    for (uint32_t song = 0; song < collection->count; song++) {
+        lyre_candidate *first = &songs[lyre_find_group(groups, song)];
+        if (songs[song].split_key < first->split_key)
+            first->split_key = songs[song].split_key;
     }
-    if (!total)
-        return LYRE_TRAIN;
-    uint64_t drawn = lyre_random_below(&state->random, total);
-    return drawn < ends[LYRE_TRAIN]        ? LYRE_TRAIN
-           : drawn < ends[LYRE_VALIDATION] ? LYRE_VALIDATION
-                                           : LYRE_TEST;
+    for (uint32_t song = 0; song < collection->count; song++)
+        songs[song].split_key = songs[lyre_find_group(groups, song)].split_key;
 }
 
-static void place_groups(splitter *state, uint32_t count, bool singles) {
-    for (uint32_t first = 0; first < count; first++) {
-        if (state->groups[first] != first || (state->next[first] == NO_SONG) != singles)
-            continue;
-        lyre_split split = draw_split(state, first);
-        take_places(state, first, split, 1);
-        for (uint32_t song = first; song != NO_SONG; song = state->next[song])
-            state->songs[song].split = split;
+/* The songs of one date stay together, in the split that the middle one falls in. */
+static bool split_by_date(lyre_collection *collection, const lyre_data_settings *settings,
+                          lyre_error *error) {
+    uint32_t *order = order_by_key(collection, error), count = collection->count;
+    if (!order)
+        return false;
+    lyre_candidate *songs = collection->songs;
+    for (uint32_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && songs[order[end]].split_key == songs[order[first]].split_key)
+            end++;
+        double later = 1 - ((double)first + end) / 2 / count;
+        lyre_split split = !first || later > settings->test_share + settings->validation_share
+                               ? LYRE_TRAIN
+                           : later > settings->test_share ? LYRE_VALIDATION
+                                                          : LYRE_TEST;
+        for (uint32_t i = first; i < end; i++)
+            songs[order[i]].split = split;
     }
+    free(order);
+    return true;
 }
 
-/* Returns how many songs follow another. */
-static size_t link_groups(splitter *state, uint32_t count) {
-    size_t followers = 0;
-    for (uint32_t song = 0; song < count; song++) {
-        uint32_t first = state->groups[song];
-        state->next[song] = first == song ? NO_SONG : state->next[first];
-        if (first != song) {
-            state->next[first] = song;
-            followers++;
-        }
+/* A given split is followed to the letter, as its scores are meant to compare with others'. */
+static bool follow_keys(lyre_collection *collection, lyre_group_link *groups, lyre_bytes *notices,
+                        lyre_error *error) {
+    lyre_candidate *songs = collection->songs;
+    size_t strays = 0;
+    for (uint32_t song = 0; song < collection->count; song++) {
+        songs[song].split = lyre_split_of_key(songs[song].split_key);
+        strays += songs[song].split != songs[lyre_find_group(groups, song)].split;
     }
-    return followers;
+    return !strays || lyre_bytes_format(notices, error,
+                                        "The given split parts near duplicates from their "
+                                        "originals, which flatters the scores: %zu.\n",
+                                        strays);
 }
 
-bool lyre_split_songs(lyre_dataset *dataset, const lyre_data_settings *settings, uint64_t seed,
+static bool place_songs(lyre_collection *collection, lyre_group_link *groups,
+                        const lyre_dataset_request *request, lyre_error *error) {
+    lyre_split_rule rule = lyre_split_rule_of(request->data->split_by);
+    if (rule == LYRE_SPLIT_BY_DATE) {
+        share_earliest_dates(collection, groups);
+        return split_by_date(collection, request->data, error);
+    }
+    return (rule == LYRE_SPLIT_BY_SONG || join_equal_keys(collection, groups, error)) &&
+           lyre_draw_lots(collection, groups, request, error);
+}
+
+bool lyre_split_songs(lyre_collection *collection, const lyre_dataset_request *request,
+                      bool is_given, lyre_row_counts *counts, lyre_bytes *notices,
                       lyre_error *error) {
-    uint32_t count = (uint32_t)dataset->count;
-    splitter state = {.songs = dataset->songs,
-                      .groups = lyre_allocate(count, sizeof *state.groups, error),
-                      .next = lyre_allocate(count, sizeof *state.next, error),
-                      .classes = lyre_allocate(dataset->classes, sizeof *state.classes, error),
-                      .random = lyre_random_seeded(seed, SPLIT_STREAM)};
-    bool ok = state.groups && state.next && state.classes &&
-              lyre_group_similar(dataset->songs, count, state.groups, error);
-    if (ok) {
-        dataset->near_duplicates = link_groups(&state, count);
-        count_places(dataset, settings, state.classes);
-        place_groups(&state, count, false);
-        place_groups(&state, count, true);
-    }
-    free(state.groups);
-    free(state.next);
-    free(state.classes);
+    lyre_group_link *groups = lyre_allocate(collection->count, sizeof *groups, error);
+    bool ok = groups && lyre_group_similar(collection, INDEX_ENTRIES, groups, error);
+    for (uint32_t song = 0; ok && !is_given && song < collection->count; song++)
+        counts->near_duplicates += groups[song] != song;
+    ok = ok && (is_given ? follow_keys(collection, groups, notices, error)
+                         : place_songs(collection, groups, request, error));
+    free((void *)groups);
     return ok;
 }

@@ -1,5 +1,5 @@
 /* libcsv gets one line at a time. So it finishes at most one row in a call, and each fault has a
- * line number. */
+ * line number. It looks at every byte in turn, so it is spared the inside of quoted fields. */
 #include "host/data/table.h"
 
 #include <csv.h>
@@ -70,6 +70,17 @@ static size_t parse_bytes(lyre_table *table, const char *text, size_t size, bool
     return csv_parse(&table->parser, text, size, take_cell, end_row, table);
 }
 
+/* Most of a song is whole lines with no quote in them, which the parser would only copy. */
+static void copy_quoted_lines(lyre_table *table) {
+    struct csv_parser *parser = &table->parser;
+    if (parser->entry_size - parser->entry_pos < 2) /* libcsv keeps a byte for the terminator */
+        return;
+    lyre_span text =
+        lyre_lines_before(table->lines, '"', parser->entry_size - parser->entry_pos - 2);
+    memcpy(parser->entry_buf + parser->entry_pos, text.data, text.size);
+    parser->entry_pos += text.size;
+}
+
 static bool parse_line(lyre_table *table, lyre_span line) {
     size_t done = 0;
     while ((done += parse_bytes(table, line.data + done, line.size - done, true)) < line.size) {
@@ -103,6 +114,8 @@ static lyre_read_result parse_row(lyre_table *table, lyre_error *error) {
     table->count = table->filled = 0;
     table->complete = false;
     while (!table->complete) {
+        if (table->parser.quoted)
+            copy_quoted_lines(table);
         lyre_span line;
         lyre_read_result result = lyre_lines_next(table->lines, &line, error);
         if (result != LYRE_READ_ROW)
@@ -131,8 +144,8 @@ static bool read_header(lyre_table *table, lyre_header header, lyre_error *error
             table->cells_needed = columns->place[column] + 1;
     const char *name = table->lines->name;
     return lyre_columns_require(columns, table->wanted, LYRE_COLUMN_LYRICS, name, error) &&
-           (!is_set(table->wanted.label) ||
-            lyre_columns_require(columns, table->wanted, LYRE_COLUMN_LABEL, name, error));
+           lyre_columns_require(columns, table->wanted, LYRE_COLUMN_LABEL, name, error) &&
+           lyre_columns_require(columns, table->wanted, LYRE_COLUMN_SPLIT, name, error);
 }
 
 lyre_table *lyre_table_open(lyre_lines *lines, lyre_header header, lyre_wanted_columns wanted,

@@ -1,74 +1,112 @@
-/* lyre_dataset_tokenize: the kept songs' token ids, and the fingerprint of the result. */
-#include <string.h>
-#include <xxhash.h>
+#include "host/data/tokens.h"
 
-#include "core/memory.h"
-#include "host/data/dataset.h"
+#include "host/data/grams.h"
+#include "host/data/pipeline.h"
 
-/* One thread's tools. */
+enum { BLOCK_SONGS = 256, BLOCK_BYTES = 256 << 10 };
+
 typedef struct {
+    lyre_collection *collection;
+    const uint32_t *order;
+    const lyre_dataset_request *request;
+    lyre_store_writer *store;
+    lyre_store_summary *summary;
+    uint32_t taken;
+} pass;
+
+typedef struct {
+    uint32_t first, count; /* by place */
+    lyre_bytes records;
+    lyre_sketch sketches[BLOCK_SONGS];
+    uint64_t ids_hashes[BLOCK_SONGS];
+    size_t songs_cut;
+
     lyre_encoder *encoder;
-    int32_t *ids; /* [max_tokens] */
-    size_t max_tokens, songs_cut;
-    lyre_error error;
-} worker;
+    int32_t ids[LYRE_MAX_SONG_TOKENS];
+    lyre_bytes texts;
+    lyre_grams grams;
+} block;
 
-static bool tokenize_song(worker *tools, lyre_example *song) {
-    lyre_encoding encoding = lyre_encode(tools->encoder, song->lyrics, song->lyrics_length,
-                                         tools->ids, tools->max_tokens);
-    int32_t *ids = lyre_allocate(encoding.count, sizeof *ids, &tools->error);
-    if (!ids)
+static lyre_candidate *song_at(const pass *state, uint32_t place) {
+    return &state->collection->songs[state->order[place]];
+}
+
+static uint64_t text_end(const lyre_candidate *song) {
+    return song->offset + lyre_text_bytes(song);
+}
+
+/* The songs whose texts lie close enough to be read at once. */
+static lyre_read_result take_songs(void *shared, void *argument, lyre_error *error) {
+    (void)error;
+    pass *state = shared;
+    block *songs = argument;
+    if (state->taken == state->collection->count)
+        return LYRE_READ_END;
+    songs->first = state->taken++;
+    uint64_t limit = song_at(state, songs->first)->offset + BLOCK_BYTES;
+    while (state->taken < state->collection->count && state->taken - songs->first < BLOCK_SONGS &&
+           text_end(song_at(state, state->taken)) <= limit)
+        state->taken++;
+    songs->count = state->taken - songs->first;
+    return LYRE_READ_ROW;
+}
+
+static bool tokenize_block(void *shared, void *argument, lyre_error *error) {
+    const pass *state = shared;
+    block *songs = argument;
+    if (!songs->encoder)
+        songs->encoder = lyre_encoder_create(state->request->tokenizer, error);
+    uint64_t start = song_at(state, songs->first)->offset;
+    size_t size = text_end(song_at(state, songs->first + songs->count - 1)) - start;
+    if (!songs->encoder || !lyre_bytes_reserve(&songs->texts, size, error) ||
+        !lyre_scratch_read(&state->collection->texts, start, songs->texts.data, size, error))
         return false;
-    song->ids = memcpy(ids, tools->ids, encoding.count * sizeof *ids);
-    song->length = (int)encoding.count;
-    tools->songs_cut += encoding.truncated;
+    songs->records.size = songs->songs_cut = 0;
+    for (uint32_t i = 0; i < songs->count; i++) {
+        lyre_candidate *song = song_at(state, songs->first + i);
+        const char *lyrics = songs->texts.data + (song->offset - start);
+        lyre_collect_grams(lyrics, &songs->grams);
+        songs->sketches[i] = lyre_sketch_of(&songs->grams, state->order[songs->first + i]);
+        lyre_encoding encoding = lyre_encode(songs->encoder, lyrics, song->lyrics_length,
+                                             songs->ids, (size_t)state->request->max_tokens);
+        song->tokens = (uint16_t)encoding.count;
+        songs->ids_hashes[i] = XXH3_64bits(songs->ids, encoding.count * sizeof *songs->ids);
+        songs->songs_cut += encoding.truncated;
+        if (!lyre_append_record(&songs->records, song, songs->ids, lyrics + song->lyrics_length + 1,
+                                error))
+            return false;
+    }
     return true;
 }
 
-static uint64_t fingerprint(const lyre_dataset *dataset) {
-    uint64_t hash = 0;
-    for (int label = 0; label < dataset->classes; label++) {
-        const char *name = dataset->class_names[label];
-        hash = XXH3_64bits_withSeed(name, strlen(name), hash);
-    }
-    for (size_t i = 0; i < dataset->count; i++) {
-        const lyre_example *song = &dataset->songs[i];
-        const int32_t roles[] = {song->label, (int32_t)song->split};
-        hash = XXH3_64bits_withSeed(roles, sizeof roles, hash);
-        hash = XXH3_64bits_withSeed(song->ids, song->length * sizeof *song->ids, hash);
-    }
-    return hash;
+static bool write_block(void *shared, void *argument, lyre_error *error) {
+    pass *state = shared;
+    const block *songs = argument;
+    lyre_store_summary *summary = state->summary;
+    summary->counts.songs_cut += songs->songs_cut;
+    for (uint32_t i = 0; i < songs->count; i++)
+        summary->ids_hash =
+            XXH3_64bits_withSeed(&songs->ids_hashes[i], sizeof(uint64_t), summary->ids_hash);
+    return lyre_store_write(state->store, &songs->records, error) &&
+           lyre_scratch_append(&state->collection->sketches, songs->sketches,
+                               songs->count * sizeof *songs->sketches, error);
 }
 
-bool lyre_dataset_tokenize(lyre_dataset *dataset, const lyre_tokenizer *tokenizer, int max_tokens,
-                           lyre_error *error) {
-    bool all_ok = true;
-#pragma omp parallel
-    {
-        worker tools = {.max_tokens = (size_t)max_tokens};
-        tools.encoder = lyre_encoder_create(tokenizer, &tools.error);
-        tools.ids = lyre_allocate(tools.max_tokens, sizeof *tools.ids, &tools.error);
-        bool ok = tools.encoder && tools.ids;
-#pragma omp for schedule(dynamic, 64) nowait
-        for (size_t i = 0; i < dataset->count; i++)
-            ok = ok && tokenize_song(&tools, &dataset->songs[i]);
-#pragma omp critical
-        {
-            dataset->songs_cut += tools.songs_cut;
-            all_ok &= ok;
-            if (!ok)
-                *error = tools.error;
-        }
-        lyre_encoder_free(tools.encoder);
-        free(tools.ids);
-    }
-    if (!all_ok)
-        return false;
-    for (size_t i = 0; i < dataset->count; i++) {
-        int length = dataset->songs[i].length;
-        dataset->tokens += (uint64_t)length;
-        dataset->max_length = length > dataset->max_length ? length : dataset->max_length;
-    }
-    dataset->fingerprint = fingerprint(dataset);
-    return true;
+static void release_block(void *argument) {
+    block *songs = argument;
+    lyre_encoder_free(songs->encoder);
+    lyre_bytes_free(&songs->records);
+    lyre_bytes_free(&songs->texts);
+}
+
+bool lyre_tokenize_songs(lyre_collection *collection, const uint32_t *order,
+                         const lyre_dataset_request *request, lyre_store_writer *store,
+                         lyre_store_summary *summary, lyre_error *error) {
+    static const lyre_pipeline pipeline = {
+        sizeof(block),
+        take_songs,
+        {{.run = tokenize_block}, {write_block, .in_order = true}},
+        release_block};
+    pass state = {collection, order, request, store, summary, 0};
+    return lyre_pipeline_run(&pipeline, &state, error);
 }

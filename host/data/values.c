@@ -7,7 +7,7 @@
 #include "core/numbers.h"
 #include "host/data/text.h"
 
-enum { FIRST_YEAR = 1000, LAST_YEAR = 2100, LONGEST_NUMBER = 64 };
+enum { LONGEST_NUMBER = 64 };
 
 static const char digits[] = "0123456789";
 static const char *const group_marks[] = {",", ".", " ", "'", "\u00A0", "\u202F", "\u2009", "’"};
@@ -83,7 +83,7 @@ bool lyre_parse_year(const char *text, double *value) {
         }
         *value = (double)strtol(run, NULL, 10);
     }
-    return *value >= FIRST_YEAR && *value <= LAST_YEAR && *value == floor(*value);
+    return *value >= LYRE_FIRST_YEAR && *value <= LYRE_LAST_YEAR && *value == floor(*value);
 }
 
 bool lyre_is_missing(const char *text) {

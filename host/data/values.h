@@ -5,6 +5,8 @@
 
 #include <stdbool.h>
 
+enum { LYRE_FIRST_YEAR = 1000, LYRE_LAST_YEAR = 2100 };
+
 /* 1234.5, 1,234.5, 1.234,5, 1 234, 1.2e3, 1.2K. A lone comma before three digits separates
  * thousands; a lone point is a decimal point. */
 bool lyre_parse_number(const char *text, double *value);

@@ -4,10 +4,11 @@
 
 #include "host/data/names.h"
 #include "host/data/reader.h"
+#include "host/data/values.h"
 #include "host/report/histogram.h"
 #include "host/report/word_counts.h"
 
-enum { LYRE_FIRST_YEAR = 1000, LYRE_YEARS = 1101 };
+enum { LYRE_YEARS = LYRE_LAST_YEAR - LYRE_FIRST_YEAR + 1 };
 /* Genres are numbered as they are met, and these come after them. */
 enum { LYRE_NO_GENRE = LYRE_MAX_CLASSES, LYRE_OTHER_GENRES, LYRE_ALL_SONGS, LYRE_GROUPS };
 

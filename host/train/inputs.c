@@ -7,6 +7,7 @@
 #include <xxhash.h>
 
 #include "host/data/output.h"
+#include "host/train/progress.h"
 
 bool lyre_inputs_open_model(lyre_inputs *inputs, const lyre_config *config, lyre_error *error) {
     inputs->config = config;
@@ -21,14 +22,35 @@ bool lyre_inputs_open_model(lyre_inputs *inputs, const lyre_config *config, lyre
                      config->model.name, positions, config->model.max_tokens);
 }
 
-static bool load_songs(lyre_inputs *inputs, lyre_error *error) {
+static bool is_bundled_sample(const char *path) {
+    static const char sample[] = "/examples/songs.csv";
+    size_t length = strlen(path);
+    return length >= strlen(sample) && strcmp(path + length - strlen(sample), sample) == 0;
+}
+
+bool lyre_inputs_load_dataset(lyre_inputs *inputs, lyre_error *error) {
     const lyre_config *config = inputs->config;
-    lyre_dataset *dataset =
-        lyre_dataset_load(&config->data, &config->task, config->train.seed, error);
-    inputs->dataset = dataset;
-    if (!dataset ||
-        !lyre_dataset_tokenize(dataset, inputs->files.tokenizer, config->model.max_tokens, error))
+    if (is_bundled_sample(config->data.path))
+        lyre_note("This is the small bundled sample of model-written songs, so its scores mean "
+                  "little.\nFor real songs, add --data song_lyrics.csv.");
+    lyre_note("Reading %s", config->data.path);
+    lyre_path cache;
+    bool has_cache = lyre_user_cache_path(&cache, "lyre/songs", error);
+    lyre_dataset_request request = {.data = &config->data,
+                                    .label = &config->task,
+                                    .seed = (uint64_t)config->train.seed,
+                                    .tokenizer = inputs->files.tokenizer,
+                                    .max_tokens = config->model.max_tokens,
+                                    .cache_folder = has_cache ? cache.text : NULL,
+                                    .note = lyre_note};
+    inputs->dataset = lyre_dataset_load(&request, error);
+    return inputs->dataset != NULL;
+}
+
+static bool load_songs(lyre_inputs *inputs, lyre_error *error) {
+    if (!lyre_inputs_load_dataset(inputs, error))
         return false;
+    const lyre_dataset *dataset = inputs->dataset;
     for (int split = 0; split < LYRE_SPLIT_COUNT; split++) {
         inputs->songs[split] = lyre_allocate(dataset->sizes[split], sizeof(lyre_song), error);
         if (!inputs->songs[split])
@@ -39,7 +61,7 @@ static bool load_songs(lyre_inputs *inputs, lyre_error *error) {
         }
     }
     return lyre_plan_create(&inputs->plan, inputs->songs[LYRE_TRAIN], dataset->sizes[LYRE_TRAIN],
-                            &config->train, error);
+                            &inputs->config->train, error);
 }
 
 static void set_dropout(lyre_architecture *model, float rate) {
@@ -97,7 +119,7 @@ static bool write_config(const lyre_config *config, const char *path, lyre_error
     return ok;
 }
 
-static bool write_split(const lyre_dataset *dataset, const char *path, lyre_error *error) {
+bool lyre_write_split(const lyre_dataset *dataset, const char *path, lyre_error *error) {
     lyre_new_file file;
     if (!lyre_new_file_begin(&file, path, error))
         return false;
@@ -118,5 +140,5 @@ bool lyre_inputs_record(const lyre_inputs *inputs, const lyre_run *run, lyre_err
     return lyre_path_join(&path, run->folder.text, LYRE_CONFIG_FILE, error) &&
            write_config(inputs->config, path.text, error) &&
            lyre_path_join(&path, run->folder.text, LYRE_SPLIT_FILE, error) &&
-           write_split(inputs->dataset, path.text, error);
+           lyre_write_split(inputs->dataset, path.text, error);
 }

@@ -23,9 +23,12 @@ typedef struct {
 /* In this order, so that a wrong model is found before a long read of the songs. */
 bool lyre_inputs_open_model(lyre_inputs *inputs, const lyre_config *config, lyre_error *error);
 bool lyre_inputs_load(lyre_inputs *inputs, lyre_error *error);
+/* The part of lyre_inputs_load that sets `dataset`, through the user's cache. */
+bool lyre_inputs_load_dataset(lyre_inputs *inputs, lyre_error *error);
 void lyre_inputs_free(lyre_inputs *inputs);
 
 /* Writes config.cfg and split.csv. */
 bool lyre_inputs_record(const lyre_inputs *inputs, const lyre_run *run, lyre_error *error);
+bool lyre_write_split(const lyre_dataset *dataset, const char *path, lyre_error *error);
 
 #endif

@@ -28,12 +28,6 @@ static bool writes(const job *j) {
     return j->request->place.rank == 0;
 }
 
-static bool is_bundled_sample(const char *path) {
-    static const char sample[] = "/examples/songs.csv";
-    size_t length = strlen(path);
-    return length >= strlen(sample) && strcmp(path + length - strlen(sample), sample) == 0;
-}
-
 static bool load(job *j, lyre_error *error) {
     const lyre_config *config = j->request->config;
     const lyre_train_settings *train = &config->train;
@@ -44,10 +38,6 @@ static bool load(job *j, lyre_error *error) {
     if (!lyre_opener_start(&j->opener, kind, options, error) ||
         !lyre_inputs_open_model(&j->inputs, config, error) || !lyre_opener_check(&j->opener, error))
         return false;
-    if (is_bundled_sample(config->data.path))
-        lyre_note("This is the small bundled sample of model-written songs, so its scores mean "
-                  "little.\nFor real songs, add --data song_lyrics.csv.");
-    lyre_note("Reading %s", config->data.path);
     if (!lyre_inputs_load(&j->inputs, error))
         return false;
     if (writes(j))

@@ -35,6 +35,8 @@ const lyre_key lyre_keys[] = {
     {FILTER(min_views, INTEGER, "0"), "drop songs with fewer views; 0 keeps all", WHOLE(0)},
     {DATA(max_songs, INTEGER, "0"), "the size of a seeded sample; 0 takes all", WHOLE(0)},
     {DATA(balance, BOOLEAN, "false"), "take as many songs from each class"},
+    {DATA(balance_years, BOOLEAN, "false"), "take as many songs from each year"},
+    {DATA(split_by, TEXT, "song"), "song, artist, date, or a column of groups or of splits"},
     {DATA(validation_share, REAL, "0.1"), "the share of songs for validation", RANGE(0, 0.9)},
     {DATA(test_share, REAL, "0.2"), "the share of songs for the final test", RANGE(0, 0.9)},
     {CLEAN(repair_characters, BOOLEAN, "true"), "mend odd spaces and look-alike letters"},

@@ -24,7 +24,7 @@ typedef struct {
     const char *choices;     /* "a|b|c" */
 } lyre_key;
 
-enum { LYRE_KEY_COUNT = 48 };
+enum { LYRE_KEY_COUNT = 50 };
 extern const lyre_key lyre_keys[];
 
 /* In any case, and with - or a space for _. An unknown key's error suggests the nearest. */

@@ -78,10 +78,41 @@ lyre_data_settings plain_settings(const char *path) {
         .path = path, .clean = {true, true, true}, .validation_share = 0.1, .test_share = 0.2};
 }
 
-lyre_dataset *load_task(const lyre_data_settings *settings, lyre_label_settings label,
-                        uint64_t seed) {
+lyre_bytes notes;
+
+__attribute__((format(printf, 1, 2))) static void note(const char *format, ...) {
+    char line[2048];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(line, sizeof line, format, arguments);
+    va_end(arguments);
+    append(&notes, "%s\n", line);
+}
+
+lyre_dataset_request plain_request(const lyre_data_settings *settings,
+                                   const lyre_label_settings *label) {
+    static lyre_tokenizer *tokenizer;
+    if (!tokenizer) {
+        lyre_error error;
+        lyre_path folder = test_folder();
+        test_write_tokenizer(folder.text);
+        tokenizer = lyre_tokenizer_load(folder.text, &error);
+        assert_ok(tokenizer, error);
+    }
+    return (lyre_dataset_request){settings,         label,       .seed = 1, .tokenizer = tokenizer,
+                                  .max_tokens = 64, .note = note};
+}
+
+void assert_load_fails(const lyre_data_settings *settings, lyre_label_settings label,
+                       const char *words) {
     lyre_error error;
-    lyre_dataset *dataset = lyre_dataset_load(settings, &label, seed, &error);
+    lyre_dataset_request request = plain_request(settings, &label);
+    assert_fails(lyre_dataset_load(&request, &error), error, words);
+}
+
+lyre_dataset *load_request(const lyre_dataset_request *request) {
+    lyre_error error;
+    lyre_dataset *dataset = lyre_dataset_load(request, &error);
     assert_ok(dataset, error);
     uint64_t rows = dataset->count;
     for (int reason = 0; reason < LYRE_DROP_COUNT; reason++)
@@ -95,6 +126,13 @@ lyre_dataset *load_task(const lyre_data_settings *settings, lyre_label_settings 
     for (size_t i = 1; i < dataset->count; i++)
         assert_true(dataset->songs[i - 1].row < dataset->songs[i].row);
     return dataset;
+}
+
+lyre_dataset *load_task(const lyre_data_settings *settings, lyre_label_settings label,
+                        uint64_t seed) {
+    lyre_dataset_request request = plain_request(settings, &label);
+    request.seed = seed;
+    return load_request(&request);
 }
 
 lyre_dataset *load_by_tag(const lyre_data_settings *settings, uint64_t seed) {

@@ -27,6 +27,13 @@ void assert_refuses(lyre_path path, const char *words);
 
 /* Full cleaning, no filters, and the default split. `path` is borrowed. */
 lyre_data_settings plain_settings(const char *path);
+/* With seed 1, the test tokenizer, 64 tokens and no cache. Its notes are appended to `notes`. */
+lyre_dataset_request plain_request(const lyre_data_settings *settings,
+                                   const lyre_label_settings *label);
+extern lyre_bytes notes;
+lyre_dataset *load_request(const lyre_dataset_request *request);
+void assert_load_fails(const lyre_data_settings *settings, lyre_label_settings label,
+                       const char *words);
 /* Loads the task on "tag", and checks that every row is accounted for. */
 lyre_dataset *load_by_tag(const lyre_data_settings *settings, uint64_t seed);
 lyre_dataset *load_task(const lyre_data_settings *settings, lyre_label_settings label,

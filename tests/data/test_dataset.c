@@ -34,7 +34,7 @@ static void each_dropped_row_is_counted_by_reason(void **state) {
     lyre_dataset *dataset =
         load_task(&settings, (lyre_label_settings){.column = "tag", .classes = "rock, rb, Pop"}, 1);
     for (int reason = 0; reason < LYRE_DROP_NOT_SAMPLED; reason++)
-        assert_int_equal(dataset->dropped[reason], 1);
+        assert_int_equal(dataset->dropped[reason], reason != LYRE_DROP_NO_DATE);
     assert_int_equal(dataset->count, 2);
     assert_int_equal(dataset->classes, 2);
     assert_string_equal(dataset->class_names[0], "rock");
@@ -42,7 +42,7 @@ static void each_dropped_row_is_counted_by_reason(void **state) {
     assert_string_equal(dataset->songs[0].id, "7");
     assert_string_equal(dataset->songs[0].title, "Moon");
     assert_string_equal(dataset->songs[0].artist, "Owls");
-    assert_string_equal(dataset->songs[0].lyrics, "a b c");
+    assert_int_equal(dataset->songs[0].length, 5);
     assert_int_equal(dataset->songs[1].label, 1);
     assert_notice(dataset, "\"rb\" has no songs");
     assert_notice(dataset, "no readable year are let past that filter: 1, the first on line 3");
@@ -100,12 +100,10 @@ static void a_task_that_cannot_train_says_why(void **state) {
         {"a.csv", "tag,lyrics\npop,a b\nrb,\"c d\n", {.column = "tag"}, "line 3"},
     };
     for (size_t i = 0; i < LYRE_COUNT(cases); i++) {
-        lyre_error error;
         lyre_path path = write_text(cases[i].name, cases[i].text);
         lyre_data_settings settings = plain_settings(path.text);
         settings.filter.min_words = 2;
-        assert_fails(lyre_dataset_load(&settings, &cases[i].label, 1, &error), error,
-                     cases[i].message);
+        assert_load_fails(&settings, cases[i].label, cases[i].message);
     }
 }
 
@@ -122,17 +120,13 @@ static void the_bundled_sample_passes_the_papers_filters(void **state) {
 }
 
 static lyre_dataset *tokenized(const char *path, uint64_t seed, int max_tokens, int threads) {
-    lyre_error error;
-    lyre_path folder = test_folder();
-    test_write_tokenizer(folder.text);
-    lyre_tokenizer *tokenizer = lyre_tokenizer_load(folder.text, &error);
-    assert_ok(tokenizer, error);
     omp_set_num_threads(threads);
     lyre_data_settings settings = plain_settings(path);
-    lyre_dataset *dataset = load_by_tag(&settings, seed);
-    assert_ok(lyre_dataset_tokenize(dataset, tokenizer, max_tokens, &error), error);
-    lyre_tokenizer_free(tokenizer);
-    return dataset;
+    lyre_dataset_request request =
+        plain_request(&settings, &(lyre_label_settings){.column = "tag"});
+    request.seed = seed;
+    request.max_tokens = max_tokens;
+    return load_request(&request);
 }
 
 static void long_songs_are_cut_and_counted(void **state) {

@@ -47,12 +47,10 @@ static void a_balanced_sample_says_when_a_class_is_short(void **state) {
     assert_class_sizes(sample(path, 300, true, 1), 40, "\"rock\" has only 40 songs");
     assert_class_sizes(sample(path, 0, true, 1), 40, "data.balance = false");
 
-    lyre_error error;
     lyre_data_settings settings = plain_settings(path.text);
     settings.max_songs = 2;
     settings.balance = true;
-    assert_fails(lyre_dataset_load(&settings, &(lyre_label_settings){.column = "tag"}, 1, &error),
-                 error, "each of 3 classes");
+    assert_load_fails(&settings, (lyre_label_settings){.column = "tag"}, "each of 3 classes");
 }
 
 static void a_plain_sample_is_even_over_the_file(void **state) {
@@ -106,10 +104,11 @@ static void memory_follows_the_sample(void **state) {
     (void)state;
     lyre_error error;
     uint64_t dropped[LYRE_DROP_COUNT] = {0};
-    lyre_sample songs = {.max_songs = 100, .dropped = dropped};
+    lyre_sample songs = {.settings = &(lyre_data_settings){.max_songs = 100}, .dropped = dropped};
     for (uint64_t rank = 50000; rank > 0; rank--) {
-        lyre_candidate candidate = {.song.lyrics = lyre_duplicate("la", &error), .rank = rank};
-        assert_ok(lyre_sample_offer(&songs, candidate, &error), error);
+        bool is_held;
+        assert_ok(lyre_sample_offer(&songs, &(lyre_candidate){.rank = rank}, &is_held, &error),
+                  error);
         assert_true(songs.count < 1500);
     }
     assert_ok(lyre_sample_finish(&songs, NULL, NULL, &error), error);
@@ -118,12 +117,44 @@ static void memory_follows_the_sample(void **state) {
     lyre_sample_free(&songs);
 }
 
+static void a_sample_balanced_by_year_takes_what_short_years_have(void **state) {
+    (void)state;
+    lyre_bytes file = {0};
+    append(&file, "id,tag,year,lyrics\n0,pop,,no year\n1960,pop,1960.0,a stray song\n");
+    for (int song = 0; song < SONGS; song++) {
+        int year = song % 10 ? 2020 : 1999;
+        append(&file, "%d,%s,%d,song %d\n", year, song % 3 ? "pop" : "rap", year, song);
+    }
+    lyre_path path = write_text("a.csv", file.data);
+    lyre_bytes_free(&file);
+    lyre_data_settings settings = plain_settings(path.text);
+    const lyre_label_settings tag = {.column = "tag"};
+    settings.balance_years = true;
+    assert_load_fails(&settings, tag, "needs data.max_songs");
+    settings.max_songs = 150;
+    lyre_dataset *dataset = load_by_tag(&settings, 1);
+    size_t sizes[LYRE_MAX_STRATA] = {0};
+    for (size_t i = 0; i < dataset->count; i++)
+        sizes[strtol(dataset->songs[i].id, NULL, 10)]++;
+    assert_true(sizes[1960] == 1 && sizes[1999] == 50 && sizes[2020] == 50);
+    assert_int_equal(dataset->dropped[LYRE_DROP_NO_DATE], 1);
+    assert_notice(dataset, "allows 50 songs a year");
+    assert_notice(dataset, "1 of 3, down to 1 in 1960");
+    lyre_dataset_free(dataset);
+
+    write_songs(false, 1);
+    assert_load_fails(&settings, tag, "needs a \"year\" column");
+    settings.balance = true;
+    assert_load_fails(&settings, tag, "by class or by year");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_balanced_sample_says_when_a_class_is_short),
         cmocka_unit_test(a_plain_sample_is_even_over_the_file),
         cmocka_unit_test(only_the_seed_changes_the_sample),
         cmocka_unit_test(the_first_of_exact_duplicates_stays),
+        cmocka_unit_test(a_sample_balanced_by_year_takes_what_short_years_have),
         cmocka_unit_test(memory_follows_the_sample),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

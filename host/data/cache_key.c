@@ -1,0 +1,93 @@
+/* A file is known by its path, inode, size and times, which spares reading 9 GB. The time of the
+ * last change is one that no program can set back. */
+#include "host/data/cache_key.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+#include <utf8proc.h>
+
+#include "core/numbers.h"
+#include "host/data/source.h"
+#include "host/data/text.h"
+#include "source_hash.h"
+
+static void add_text(XXH3_state_t *state, const char *text) {
+    XXH3_128bits_update(state, text ? text : "", text ? strlen(text) + 1 : 1);
+}
+
+static void add_settings(XXH3_state_t *state, const lyre_dataset_request *request) {
+    const lyre_data_settings *data = request->data;
+    const lyre_filter_settings *filter = &data->filter;
+    const lyre_label_settings *label = request->label;
+    _Static_assert(sizeof *data == 104 && sizeof *label == 32, "list each new setting here");
+    const char *texts[] = {LYRE_SOURCE_HASH,         utf8proc_version(), data->read.encoding,
+                           data->read.lyrics_column, filter->languages,  filter->exclude_tags,
+                           data->split_by,           label->column,      label->classes};
+    const double numbers[] = {data->clean.repair_characters,
+                              data->clean.remove_page_text,
+                              data->clean.remove_notes,
+                              filter->min_year,
+                              filter->max_year,
+                              filter->min_words,
+                              filter->max_words,
+                              filter->min_views,
+                              data->max_songs,
+                              data->balance,
+                              data->balance_years,
+                              data->validation_share,
+                              data->test_share,
+                              label->has_threshold,
+                              label->has_threshold ? label->threshold : 0,
+                              request->max_tokens};
+    const uint64_t hashes[] = {request->seed, lyre_tokenizer_fingerprint(request->tokenizer)};
+    for (size_t i = 0; i < LYRE_COUNT(texts); i++)
+        add_text(state, texts[i]);
+    XXH3_128bits_update(state, numbers, sizeof numbers);
+    XXH3_128bits_update(state, hashes, sizeof hashes);
+}
+
+/* A second change within one tick of the file system's clock would leave the times as they are, so
+ * the tick must be over before the file is read. Some file systems count whole seconds. */
+static void await_next_tick(struct timespec changed) {
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    double age =
+        (double)(now.tv_sec - changed.tv_sec) + (double)(now.tv_nsec - changed.tv_nsec) * 1e-9;
+    double tick = changed.tv_nsec ? 0.011 : 2;
+    if (age >= 0 && age < tick)
+        usleep((useconds_t)((tick - age) * 1e6));
+}
+
+/* Opening makes a network file system fetch the times anew. */
+static bool add_file(const char *path, void *state) {
+    lyre_path whole;
+    int file = lyre_is_file(path) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    if (file < 0)
+        return false;
+    struct stat status;
+    bool ok = fstat(file, &status) == 0 && realpath(path, whole.text);
+    close(file);
+    if (!ok)
+        return false;
+    await_next_tick(status.st_ctim);
+    const int64_t facts[] = {(int64_t)status.st_ino, status.st_size,        status.st_mtim.tv_sec,
+                             status.st_mtim.tv_nsec, status.st_ctim.tv_sec, status.st_ctim.tv_nsec};
+    add_text(state, whole.text);
+    add_text(state, basename(path)); /* a link's own name decides its format and a song's title */
+    XXH3_128bits_update(state, facts, sizeof facts);
+    return true;
+}
+
+bool lyre_cache_key(const lyre_dataset_request *request, XXH128_hash_t *key) {
+    XXH3_state_t *state = XXH3_createState();
+    if (!state)
+        return false;
+    XXH3_128bits_reset(state);
+    add_settings(state, request);
+    bool ok = lyre_source_visit_files(request->data->path, add_file, state);
+    *key = XXH3_128bits_digest(state);
+    XXH3_freeState(state);
+    return ok;
+}

@@ -1,0 +1,31 @@
+/* A song as the set of its word 5-grams. Case and punctuation do not count. */
+#ifndef LYRE_HOST_DATA_GRAMS_H
+#define LYRE_HOST_DATA_GRAMS_H
+
+#include <stdint.h>
+
+#include "host/data/shape.h"
+
+enum { LYRE_SKETCH_HASHES = 64 };
+
+typedef struct {
+    uint32_t count;
+    uint32_t hashes[LYRE_MAX_SONG_WORDS]; /* ascending, each once */
+} lyre_grams;
+
+/* The start of a song's set, by which most pairs of songs can be told apart. */
+typedef struct {
+    uint32_t song;  /* its place by rank */
+    uint32_t count; /* of the whole set */
+    uint32_t hashes[LYRE_SKETCH_HASHES];
+} lyre_sketch;
+
+/* `text` is NUL-terminated. A song too short for a 5-gram is its own only one. */
+void lyre_collect_grams(const char *text, lyre_grams *grams);
+lyre_sketch lyre_sketch_of(const lyre_grams *grams, uint32_t song);
+
+/* Whether the sets' Jaccard similarity is 0.5 or more, or by their sketches could be. */
+bool lyre_are_similar(const lyre_grams *a, const lyre_grams *b);
+bool lyre_may_be_similar(const lyre_sketch *a, const lyre_sketch *b);
+
+#endif

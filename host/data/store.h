@@ -1,0 +1,51 @@
+/* A dataset as one file, which training maps. Numbers are little-endian.
+ *
+ *   records   for each song: its int32 ids, then id, title and artist, padded to 4 bytes
+ *   entries   for each song: its row, the sizes of its record's parts, its label and split
+ *   texts     each class name, then the notices; all NUL-terminated
+ *   footer    counts, the cache's key, "LYREDATA", the version, and XXH3 of all that precedes */
+#ifndef LYRE_HOST_DATA_STORE_H
+#define LYRE_HOST_DATA_STORE_H
+
+#include <xxhash.h>
+
+#include "host/data/candidate.h"
+#include "host/data/dataset.h"
+#include "host/data/scratch.h"
+
+typedef struct {
+    lyre_workplace *place;
+    int file; /* borrowed */
+    XXH3_state_t *checksum;
+    uint64_t size;
+} lyre_store_writer;
+
+/* All but the records. */
+typedef struct {
+    XXH128_hash_t key;
+    const lyre_candidate *songs;
+    const uint32_t *order; /* of the records */
+    uint32_t count;
+    const char *const *class_names;
+    int classes;
+    const char *notices; /* or NULL */
+    lyre_row_counts counts;
+    uint64_t ids_hash; /* of every song's ids, in order */
+} lyre_store_summary;
+
+/* Whether or not it succeeds, lyre_store_writer_free follows. */
+bool lyre_store_begin(lyre_store_writer *writer, lyre_workplace *place, int file,
+                      lyre_error *error);
+/* `names` are the three strings that follow the song's lyrics. */
+bool lyre_append_record(lyre_bytes *records, const lyre_candidate *song, const int32_t *ids,
+                        const char *names, lyre_error *error);
+bool lyre_store_write(lyre_store_writer *writer, const lyre_bytes *bytes, lyre_error *error);
+bool lyre_store_finish(lyre_store_writer *writer, const lyre_store_summary *summary,
+                       lyre_error *error);
+void lyre_store_writer_free(lyre_store_writer *writer);
+
+/* Maps the file, which may then be closed. Its structure is always checked. With `key`, which is
+ * NULL for a file that was just written, so are its key and every byte. */
+lyre_dataset *lyre_store_open(int file, const XXH128_hash_t *key, lyre_error *error);
+
+#endif

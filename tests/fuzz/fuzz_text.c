@@ -1,0 +1,94 @@
+/* Any bytes as a file of songs, as lyrics, as a cell and as text to tokenize. */
+#include <string.h>
+#include <utf8proc.h>
+
+#include "host/data/filter.h"
+#include "host/data/grams.h"
+#include "host/data/output.h"
+#include "host/data/values.h"
+#include "tests/fuzz/fuzz.h"
+#include "tests/support/support.h"
+
+static bool is_utf8(const char *text, size_t size) {
+    int32_t character;
+    for (ssize_t at = 0, width; at < (ssize_t)size; at += width)
+        if ((width = utf8proc_iterate((const uint8_t *)text + at, size - at, &character)) < 0)
+            return false;
+    return true;
+}
+
+static void tokenize(const char *text, size_t size) {
+    static lyre_tokenizer *tokenizer;
+    static lyre_encoder *encoder;
+    lyre_error error;
+    if (!encoder) {
+        lyre_path folder = test_folder();
+        test_write_tokenizer(folder.text);
+        tokenizer = lyre_tokenizer_load(folder.text, &error);
+        encoder = lyre_encoder_create(tokenizer, &error);
+    }
+    size_t limit = 2 + size / 3;
+    int32_t *whole = lyre_allocate(size + 2, sizeof *whole, &error);
+    int32_t *start = lyre_allocate(limit, sizeof *start, &error);
+    lyre_encoding all = lyre_encode(encoder, text, size, whole, size + 2);
+    lyre_encoding cut = lyre_encode(encoder, text, size, start, limit);
+    require(!all.truncated && cut.truncated == (all.count > limit));
+    require(memcmp(whole, start, (cut.count - 1) * sizeof *start) == 0);
+    for (size_t i = 0; i < all.count; i++)
+        require(whole[i] >= 0 && whole[i] < lyre_tokenizer_size(tokenizer));
+    free(whole);
+    free(start);
+}
+
+/* On a copy of the exact size, so that the sanitizer sees a read past its end. */
+static void clean(const char *lyrics, size_t size) {
+    lyre_error error;
+    char *text = memcpy(lyre_allocate(size + 1, 1, &error), lyrics, size);
+    lyre_clean_settings settings = {size % 8 != 1, size % 8 != 2, size % 8 != 3};
+    size_t length = lyre_clean(&settings, text, size);
+    require(length <= size && text[length] == 0);
+    require(!is_utf8(lyrics, size) || is_utf8(text, length));
+    lyre_filter_lyrics(&(lyre_filter_settings){0}, text, length);
+    static lyre_grams grams;
+    lyre_collect_grams(text, &grams);
+    for (uint32_t i = 1; i < grams.count; i++)
+        require(grams.hashes[i - 1] < grams.hashes[i]);
+    free(text);
+}
+
+static void read_cell(const char *text) {
+    double value;
+    lyre_parse_number(text, &value);
+    lyre_parse_count(text, &value);
+    require(!lyre_parse_year(text, &value) ||
+            (value >= LYRE_FIRST_YEAR && value <= LYRE_LAST_YEAR));
+    lyre_date_key(text);
+    lyre_column_key(text);
+    char shown[24];
+    lyre_printable(shown, sizeof shown, text);
+    require(is_utf8(shown, strlen(shown)) && !strpbrk(shown, "\033\r\n"));
+}
+
+static void read_songs(const char *path, lyre_read_settings settings, const char *label) {
+    lyre_error error = {""};
+    lyre_reader *reader = lyre_reader_open(path, &settings, label, &error);
+    lyre_row row;
+    lyre_read_result result = LYRE_READ_FAILED;
+    while (reader && (result = lyre_reader_next(reader, &row, &error)) == LYRE_READ_ROW) {
+        require(is_utf8(row.fields[LYRE_COLUMN_LYRICS], row.lyrics_length));
+        clean(row.fields[LYRE_COLUMN_LYRICS], row.lyrics_length);
+        for (int column = LYRE_COLUMN_ID; column < LYRE_COLUMN_COUNT; column++)
+            if (row.fields[column])
+                read_cell(row.fields[column]);
+    }
+    require(result == LYRE_READ_END || error.message[0]);
+    lyre_reader_close(reader);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    lyre_read_settings settings = {.encoding = size % 7 == 0 ? "WINDOWS-1252" : NULL};
+    read_songs(fuzz_file(data, size), settings, size % 5 == 0 ? "tag" : NULL);
+    clean((const char *)data, size);
+    tokenize((const char *)data, size);
+    return 0;
+}
