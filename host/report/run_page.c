@@ -45,14 +45,16 @@ static void write_training(FILE *out, const json_t *report, FILE *metrics) {
     snprintf(text, sizeof text, "Validation was best at step %s.",
              lyre_show_number(best, LYRE_AS_COUNT).text);
     lyre_html_section(out, "Training", best > 0 ? text : NULL);
-    lyre_axis step = {"Step", LYRE_AS_SHORT, 0, steps, .whole = true};
+    lyre_axis step = {"Step", LYRE_AS_SHORT, .low = 0, .high = steps, .whole = true};
     lyre_chart chart = {"Loss", "Training loss is that of single batches, so it jumps.", step,
-                        .y = {"Cross-entropy", LYRE_AS_PLAIN}};
+                        .y = {"Cross-entropy", .style = LYRE_AS_PLAIN}};
     lyre_chart_lines(out, &chart, curves + LOSS, 2);
     lyre_html_next_row(out);
-    chart = (lyre_chart){"Validation scores", NULL, step, .y = {"Score", LYRE_AS_PLAIN, 0, 1}};
+    chart = (lyre_chart){"Validation scores", NULL, step,
+                         .y = {"Score", LYRE_AS_PLAIN, .low = 0, .high = 1}};
     lyre_chart_lines(out, &chart, curves + ACCURACY, 2);
-    chart = (lyre_chart){"Learning rate", NULL, step, .y = {"Rate", LYRE_AS_PLAIN, 0, 1e-12}};
+    chart = (lyre_chart){"Learning rate", NULL, step,
+                         .y = {"Rate", LYRE_AS_PLAIN, .low = 0, .high = 1e-12}};
     lyre_chart_lines(out, &chart, curves + LEARNING_RATE, 1);
     lyre_html_end_section(out);
 }

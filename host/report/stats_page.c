@@ -87,7 +87,7 @@ static void draw_songs_by_year(const page *p) {
     snprintf(note, sizeof note, "Songs with no year or an outlying one, not drawn: %s.",
              lyre_show_number(undrawn, LYRE_AS_COUNT).text);
     lyre_chart chart = {"Songs by year", undrawn > 0 ? note : NULL, year_axis(),
-                        .y = {"Songs a year", LYRE_AS_SHORT, 0, 1, .whole = true}};
+                        .y = {"Songs a year", LYRE_AS_SHORT, .low = 0, .high = 1, .whole = true}};
     lyre_chart_lines(p->out, &chart, lines, p->lines);
 }
 
@@ -133,7 +133,7 @@ static void write_lengths(const page *p) {
                                 lyre_number_at(p->groups[i], "songs"),
                             LYRE_AS_PERCENT);
     lyre_chart chart = {"Songs over 512 tokens", "DistilBERT reads only the start of these.",
-                        .x = {"Share of songs", LYRE_AS_PERCENT, 0, 1}};
+                        .x = {"Share of songs", LYRE_AS_PERCENT, .low = 0, .high = 1}};
     lyre_chart_bars(p->out, &chart, rows, inner(p->all, "tokens", "songs") ? p->count : 0);
     lyre_html_end_section(p->out);
 }
@@ -224,7 +224,7 @@ static void draw_sentiment_by_year(const page *p) {
     snprintf(note, sizeof note, "Each point covers %.0f year%s and at least %d songs.", years,
              years == 1 ? "" : "s", LEAST_SONGS_A_POINT);
     lyre_chart chart = {"Sentiment over the years", note, year_axis(),
-                        .y = {"Mean score", LYRE_AS_PLAIN, 0, 0.1}};
+                        .y = {"Mean score", LYRE_AS_PLAIN, .low = 0, .high = 0.1}};
     lyre_chart_lines(p->out, &chart, lines, p->lines);
 }
 
@@ -244,9 +244,10 @@ static void write_sentiment(const page *p) {
         for (size_t mood = 0; mood < LYRE_COUNT(moods); mood++)
             shares[i].values[mood] = lyre_number_at(sentiment, moods[mood]) / songs;
     }
-    lyre_chart chart = {"Mean sentiment", .x = {"Mean score", LYRE_AS_PLAIN, -1, 1}};
+    lyre_chart chart = {"Mean sentiment", .x = {"Mean score", LYRE_AS_PLAIN, .low = -1, .high = 1}};
     lyre_chart_bars(p->out, &chart, means, p->count);
-    chart = (lyre_chart){"Positive songs", .x = {"Share of songs", LYRE_AS_PERCENT, 0, 1}};
+    chart = (lyre_chart){"Positive songs",
+                         .x = {"Share of songs", LYRE_AS_PERCENT, .low = 0, .high = 1}};
     lyre_chart_shares(p->out, &chart, shares, p->count, moods);
     lyre_html_next_row(p->out);
     draw_sentiment_by_year(p);

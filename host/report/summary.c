@@ -65,7 +65,7 @@ static json_t *views_json(const lyre_histogram *views) {
     json_t *bands = json_array();
     uint64_t seen = 0;
     for (uint64_t from = 0, to = 10; seen < views->count; from = to, to *= 10) {
-        uint64_t under = to > 100000000000 ? views->count : lyre_histogram_under(views, to);
+        uint64_t under = to > views->most ? views->count : lyre_histogram_under(views, to);
         if (under > 0)
             bands = append(bands,
                            json_pack("{so so}", "from", whole(from), "songs", whole(under - seen)));

@@ -4,7 +4,7 @@
 #include "host/data/values.h"
 #include "host/report/sentiment.h"
 
-static const double max_views = 1e15;
+static const double max_views = 999e9;
 
 static bool find_genre(lyre_names *genres, const char *tag, int *genre, lyre_error *error) {
     lyre_name_key key;

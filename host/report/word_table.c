@@ -1,6 +1,7 @@
 #include "host/report/word_table.h"
 
 #include <string.h>
+#define XXH_INLINE_ALL /* so that the hash is compiled for the one size of a key */
 #include <xxhash.h>
 
 enum { FIRST_CAPACITY = 64 };
@@ -40,7 +41,8 @@ static bool grow(lyre_word_table *table, lyre_error *error) {
     for (const void *item = NULL; (item = lyre_word_table_next(table, item));)
         memcpy(slot_of(&larger, item), item, table->item_size);
     free(table->slots);
-    *table = larger;
+    table->slots = larger.slots;
+    table->capacity = larger.capacity;
     return true;
 }
 
