@@ -181,7 +181,8 @@ def random_batches(vocabulary, full_size):
     """The last batch has the first one's shape, so that a recorded step is replayed."""
     lengths = [512, 2, 63, 64, 65, 511, 300, 129, 417, 256, 37, 480]
     if not full_size:
-        lengths = [65, 2, 63, 130, 9, 64, 17, 5]
+        # Many songs, as the largest error of a few logits is luck, in the yardstick too.
+        lengths = [65, 2, 63, 130, 9, 64, 17, 5] + [3, 4, 5, 6] * 14
     draw = random.Random(2)
 
     def song(length):
