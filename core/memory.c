@@ -4,6 +4,11 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
+
+#include "core/numbers.h"
+
+enum { HUGE_PAGE_BYTES = 2 << 20 };
 
 static void *out_of_memory(size_t count, size_t item_size, lyre_error *error) {
     lyre_fail(error, "out of memory: could not allocate %.1f MiB",
@@ -16,6 +21,15 @@ void *lyre_allocate(size_t count, size_t item_size, lyre_error *error) {
         return out_of_memory(count, item_size, error);
     void *items = calloc(count ? count : 1, item_size);
     return items ? items : out_of_memory(count, item_size, error);
+}
+
+void *lyre_allocate_table(size_t size, lyre_error *error) {
+    size_t whole = lyre_round_up(size, HUGE_PAGE_BYTES);
+    void *table = aligned_alloc(HUGE_PAGE_BYTES, whole);
+    if (!table)
+        return out_of_memory(size, 1, error);
+    madvise(table, whole, MADV_HUGEPAGE);
+    return memset(table, 0, size);
 }
 
 char *lyre_duplicate(const char *text, lyre_error *error) {

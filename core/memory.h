@@ -9,6 +9,8 @@
 
 /* `count` zeroed items. NULL always means failure, even for a count of 0. */
 void *lyre_allocate(size_t count, size_t item_size, lyre_error *error) __attribute__((malloc));
+/* Zeroed, and on huge pages where the system has them: for a table that is read at random. */
+void *lyre_allocate_table(size_t size, lyre_error *error) __attribute__((malloc));
 char *lyre_duplicate(const char *text, lyre_error *error);
 
 /* Makes room in a growable array for `needed` items, and returns the array, which may have moved.

@@ -1,4 +1,4 @@
-/* The tokenizer's fields, which load.c fills and encoder.c reads. */
+/* The tokenizer's fields, which load.c fills and the encoder reads. */
 #ifndef LYRE_TOKENIZER_INTERNAL_H
 #define LYRE_TOKENIZER_INTERNAL_H
 
@@ -24,5 +24,9 @@ struct lyre_tokenizer {
     int special_count;
     lyre_special_token specials[LYRE_MAX_SPECIAL_TOKENS];
 };
+
+static inline bool lyre_may_start_special(const lyre_tokenizer *tokenizer, char byte) {
+    return (unsigned char)byte < 128 && tokenizer->starts_special[(unsigned char)byte];
+}
 
 #endif

@@ -6,11 +6,13 @@
 
 #include "core/memory.h"
 
+enum { LYRE_MAX_WORD_CHARACTERS = 100 }; /* a longer word is [UNK] */
 enum { LYRE_MAX_TOKENS = 1 << 20, LYRE_NO_TOKEN = -1 };
 
 typedef struct {
     struct lyre_piece *slots;
     size_t mask;
+    uint8_t *filter; /* a bit for each piece's hash, small enough to stay in the CPU's cache */
     size_t longest;  /* piece, in bytes */
     lyre_bytes text; /* of all pieces, without their ## */
 } lyre_vocabulary;
@@ -26,7 +28,8 @@ bool lyre_vocabulary_add(lyre_vocabulary *vocabulary, const char *token, size_t 
 int32_t lyre_vocabulary_find(const lyre_vocabulary *vocabulary, const char *token, size_t size);
 
 /* Splits a word into the longest pieces from the left, and returns how many it wrote to `ids`,
- * which has room for one a character. Returns 0 where some part matches no piece. */
+ * which has room for one a character. Returns 0 where some part matches no piece. The word has at
+ * most LYRE_MAX_WORD_CHARACTERS. */
 size_t lyre_vocabulary_split(const lyre_vocabulary *vocabulary, const char *word, size_t size,
                              int32_t *ids);
 

@@ -62,27 +62,32 @@ static bool read_corpus(const char *path, corpus *real, lyre_error *error) {
             !add_song(real, row.fields[LYRE_COLUMN_LYRICS], error))
             break;
     lyre_reader_close(reader);
-    return result == LYRE_READ_END &&
-           (real->word_count || lyre_fail(error, "%s has no words", path));
+    if (result == LYRE_READ_END && !real->word_count)
+        lyre_fail(error, "%s has no words", path);
+    return result == LYRE_READ_END && real->word_count && real->song_count;
 }
 
-static char *put_word(char *out, const corpus *real, lyre_random *random) {
-    const word *drawn = &real->words[lyre_random_below(random, real->word_count)];
+/* A few words on from the last one drawn, which spares a cache miss for each. */
+static char *put_word(char *out, const corpus *real, size_t *place, lyre_random *random) {
+    *place += 1 + lyre_random_below(random, 4);
+    *place = *place < real->word_count ? *place : 0;
+    const word *drawn = &real->words[*place];
     memcpy(out, drawn, sizeof *drawn);
     return out + drawn->size;
 }
 
 static char *put_line(char *out, const char *at, const char *end, const corpus *real,
                       lyre_random random) {
+    size_t place = lyre_random_below(&random, real->word_count);
     while (at < end) {
         size_t size = letters_at(at);
         uint64_t lot = size ? lyre_random_below(&random, 100) : 0;
         if (lot < 50)
             out = mempcpy(out, at, size ? size : 1);
         else
-            out = put_word(out, real, &random);
+            out = put_word(out, real, &place, &random);
         if (lot == 99) { /* two words and a letter */
-            out = put_word(out, real, &random);
+            out = put_word(out, real, &place, &random);
             *out++ = (char)('a' + lyre_random_below(&random, 26));
         }
         if (*at == '"')

@@ -34,6 +34,6 @@ void lyre_cache_release(lyre_cache_entry *entry);
 
 /* Removes what killed processes left, and the least recently used datasets past `limit` bytes.
  * The newest always stays. */
-void lyre_cache_trim(const char *folder, uint64_t limit);
+void lyre_cache_trim(const char *path, uint64_t limit);
 
 #endif

@@ -3,6 +3,7 @@
 #include <utf8proc.h>
 
 #include "core/numbers.h"
+#include "core/sixteen.h"
 #include "host/data/text.h"
 
 enum { DROPPED = -1, FULL_WIDTH_SHIFT = 0xFF01 - '!' };
@@ -66,11 +67,18 @@ static int32_t plain_form(int32_t character) {
     }
 }
 
+static lyre_verdicts are_unusual(const char *at) {
+    lyre_sixteen bytes = lyre_load_sixteen(at);
+    return ~lyre_in_range(bytes, ' ', '~') & (bytes != '\n');
+}
+
 static char *simplify(char *text, const char *end, bool *has_cyrillic) {
     char *out = text;
     for (const char *in = text; in < end;) {
         if ((*in >= ' ' && *in <= '~') || *in == '\n') {
-            *out++ = *in++;
+            size_t plain = (size_t)(lyre_skip_to(in + 1, end, are_unusual) - in);
+            out = (char *)memmove(out, in, plain) + plain;
+            in += plain;
             continue;
         }
         int32_t character;

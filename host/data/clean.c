@@ -1,5 +1,6 @@
 #include "host/data/clean.h"
 
+#include "core/sixteen.h"
 #include "host/data/characters.h"
 #include "host/data/page.h"
 #include "host/data/text.h"
@@ -32,10 +33,12 @@ static void remove_notes(char *text, const char *end) {
     }
 }
 
-/* A word's byte, or a lone space before one. Word ends are too irregular to branch on. */
-static bool is_tidy(const char *at) {
-    int in_word = !is_space(at[0]), word_follows = (unsigned char)at[1] > ' ';
-    return in_word | ((at[0] == ' ') & word_follows);
+/* All white space but a lone space or line break before a word. */
+static lyre_verdicts are_untidy(const char *at) {
+    lyre_sixteen bytes = lyre_load_sixteen(at);
+    lyre_verdicts is_plain = (bytes == ' ') | (bytes == '\n');
+    return (is_plain | lyre_in_range(bytes, '\t', '\r')) &
+           ~(is_plain & (lyre_load_sixteen(at + 1) > ' '));
 }
 
 /* Leaves one space between words, one line break between lines and two between stanzas. */
@@ -50,7 +53,9 @@ static size_t close_up_spaces(char *text, const char *end) {
             if (line_breaks > 1)
                 *out++ = '\n';
         }
-        while (in < end && is_tidy(in))
+        size_t tidy = (size_t)(lyre_skip_to(in, end, are_untidy) - in);
+        out = (char *)memmove(out, in, tidy) + tidy;
+        for (in += tidy; in < end && !is_space(*in);)
             *out++ = *in++;
     }
     *out = 0;
@@ -68,7 +73,7 @@ size_t lyre_clean(const lyre_clean_settings *settings, char *text, size_t length
 }
 
 size_t lyre_count_words(const char *text, size_t length) {
-    size_t words = length && !is_space(text[0]);
+    unsigned words = length && !is_space(text[0]); /* narrow, so that more fit in a vector */
     for (size_t i = 1; i < length; i++)
         words += is_space(text[i - 1]) > is_space(text[i]);
     return words;

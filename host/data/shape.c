@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "core/numbers.h"
+#include "core/sixteen.h"
 #include "host/data/text.h"
 
 enum {
@@ -27,31 +28,39 @@ static bool is_placeholder(const char *text, size_t words) {
     return false;
 }
 
-/* "12. Title" or "Artist - Title". */
-static bool is_track(const char *line, const char *end) {
+/* "12. Title" */
+static bool is_numbered(const char *line) {
     const char *at = line;
     while (is_digit(*at))
         at++;
-    if (at > line && is_one_of(*at, ".)"))
-        return true;
-    for (at = line; at + 1 < end; at++) {
-        if (at[1] != '-' && is_ascii(at[1]))
-            continue;
-        for (size_t i = 0; i < LYRE_COUNT(dashes); i++)
+    return at > line && is_one_of(*at, ".)");
+}
+
+static lyre_verdicts may_start_dashes(const char *at) {
+    lyre_sixteen next = lyre_load_sixteen(at + 1);
+    return (lyre_load_sixteen(at) == ' ') & ((next == '-') | (next == (uint8_t) "–"[0]));
+}
+
+/* The next dash as in "Artist - Title", or `end`. */
+static const char *find_dash(const char *at, const char *end) {
+    for (; (at = lyre_skip_to(at, end, may_start_dashes)) < end; at++)
+        for (size_t i = 0; *at == ' ' && i < LYRE_COUNT(dashes); i++)
             if (starts_with(at, dashes[i]))
-                return true;
-    }
-    return false;
+                return at;
+    return end;
 }
 
 bool lyre_looks_like_song(const char *text, size_t length, size_t words) {
     if (words > LYRE_MAX_SONG_WORDS || is_placeholder(text, words))
         return false;
     size_t lines = 0, tracks = 0;
+    const char *dash = find_dash(text, text + length);
     for (const char *line = text, *end; line < text + length; line = end + 1) {
         end = line_end(line, text + length);
         lines += end > line;
-        tracks += is_track(line, end);
+        tracks += dash < end || is_numbered(line);
+        if (dash < end)
+            dash = find_dash(end, text + length);
     }
     bool is_prose = words > PROSE_WORDS && words > lines * PROSE_LINE_WORDS;
     return lines < FEWEST_LINES || !(is_prose || tracks * 100 >= lines * TRACK_LIST_PERCENT);

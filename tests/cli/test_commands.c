@@ -43,6 +43,19 @@ static void answers_every_song_in_order(void **state) {
     json_decref(successes);
 }
 
+static void prepares_what_training_uses(void **state) {
+    (void)state;
+    expect("lyre prepare --config tiny.cfg --split split.csv", 0, "Already prepared in");
+    assert_non_null(strstr(last_output(), "Read 60 rows, kept 60"));
+    assert_true(same_file(".", "genre", "split.csv"));
+    expect("lyre prepare --config tiny.cfg --set train.seed=1", 0, "Prepared /");
+    expect("lyre prepare --config tiny.cfg --data - --split split.csv < songs.csv", 0,
+           "Nothing was cached");
+    assert_true(same_file(".", "genre", "split.csv"));
+    expect("lyre prepare --config tiny.cfg --set data.split_by=album", 1, "no column \"album\"");
+    expect("lyre prepare --config tiny.cfg --set data.balanse=1", 2, "did you mean data.balance?");
+}
+
 static void cleans_as_training_did(void **state) {
     (void)state;
     test_write(".", "notes.jsonl",
@@ -146,6 +159,7 @@ static void a_missing_gpu_is_explained(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(answers_every_song_in_order),
+        cmocka_unit_test(prepares_what_training_uses),
         cmocka_unit_test(cleans_as_training_did),
         cmocka_unit_test(an_empty_song_keeps_its_record),
         cmocka_unit_test(songs_before_a_fault_are_answered),

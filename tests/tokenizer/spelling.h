@@ -25,7 +25,7 @@ static inline void write_vocabulary(const char *folder, const char *start, const
 }
 
 /* `expected` is the tokens between [CLS] and [SEP], each followed by a space. The text is tried
- * bare, and then twice with room after it, which brings in the fast path and its cache. */
+ * bare, and then twice with room after it, which brings in the cache. */
 static inline void assert_spells(const lyre_tokenizer *tokenizer, const char *text,
                                  const char *expected) {
     lyre_error error;

@@ -1,6 +1,7 @@
 #include "tests/tokenizer/spelling.h"
 
 #include "core/random.h"
+#include "tokenizer/words.h"
 
 static lyre_error error;
 static lyre_tokenizer *tokenizer;
@@ -122,6 +123,46 @@ static void words_of_every_length_are_told_apart(void **state) {
     }
 }
 
+/* Long texts, so that words and special tokens cross the ends of strides and chunks. */
+static void the_cache_changes_no_id(void **state) {
+    (void)state;
+    static const char *const parts[] = {" ",      " ",
+                                        " ",      "\n",
+                                        "\t",     "\v",
+                                        "a",      "B",
+                                        "rain",   "BOW",
+                                        "s",      "’",
+                                        "夜",     "é",
+                                        "\u0301", "\u00A0",
+                                        "[",      "{",
+                                        "]",      "$",
+                                        "[SEP]",  "[sep]",
+                                        "\xE2",   "\x80",
+                                        "",       "abababababababa"};
+    static lyre_word_reader reader;
+    reader.tokenizer = tokenizer;
+    lyre_random random = lyre_random_seeded(2, 0);
+    for (int round = 0; round < 3000; round++) {
+        char text[2048];
+        size_t size = 0, first_part = round % 50 ? 0 : 4,
+               last_part = round % 100 ? LYRE_COUNT(parts) : 16;
+        for (size_t wanted = lyre_random_below(&random, 2000); size < wanted;) {
+            const char *part =
+                parts[first_part + lyre_random_below(&random, last_part - first_part)];
+            size_t length = *part ? strlen(part) : 1; /* "" stands for a zero byte */
+            memcpy(text + size, part, length);
+            size += length;
+        }
+        int32_t ids[2050], expected[2048];
+        lyre_cursor at = {text, text + size, expected, expected + LYRE_COUNT(expected), false};
+        while (at.text < at.text_end)
+            lyre_take_word(&reader, &at);
+        size_t count = (size_t)(at.ids - expected);
+        assert_int_equal(lyre_encode(encoder, text, size, ids, LYRE_COUNT(ids)).count, count + 2);
+        assert_memory_equal(ids + 1, expected, count * sizeof *ids);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(words_split_into_the_longest_pieces, start, stop),
@@ -132,6 +173,7 @@ int main(void) {
         cmocka_unit_test_setup_teardown(truncation_keeps_the_start_and_says_so_at_every_limit,
                                         start, stop),
         cmocka_unit_test_setup_teardown(words_of_every_length_are_told_apart, start, stop),
+        cmocka_unit_test_setup_teardown(the_cache_changes_no_id, start, stop),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,1 @@
+"""Benchmarks of the tokenizer and of `lyre prepare`; docs/data.md has the commands."""
