@@ -2,6 +2,7 @@
 
 import filecmp
 import shutil
+from pathlib import Path
 
 from bench.bundle import peers, programs
 from bench.bundle.job import BUNDLE, Job, StageError, StageSkipped, python_module
@@ -113,10 +114,7 @@ def svr(job: Job) -> None:
         run_parity_tests(job, "test_svr.py", *options)
 
 
-def repeat(job: Job) -> None:
-    """Two runs with one tuning cache must save the same bytes."""
-    settings = {"train.max_steps": 20, "train.log_steps": 1}
-    runs = [programs.train(job, name, "distilbert", settings) for name in ("first", "second")]
+def require_equal_runs(runs: list[Path]) -> None:
     for first, second in zip(*map(programs.read_steps, runs), strict=True):
         for field in ("loss", "grad_norm"):
             if first[field] != second[field]:
@@ -124,7 +122,31 @@ def repeat(job: Job) -> None:
     first_weights, second_weights = (run / "model" / "model.safetensors" for run in runs)
     if not filecmp.cmp(first_weights, second_weights, shallow=False):
         raise StageError("the losses are equal, but the saved weights differ")
+
+
+def repeat(job: Job) -> None:
+    """Two runs with one tuning cache must save the same bytes."""
+    settings = {"train.max_steps": 20, "train.log_steps": 1}
+    runs = [programs.train(job, name, "distilbert", settings) for name in ("first", "second")]
+    require_equal_runs(runs)
     job.results["equal_steps"] = settings["train.max_steps"]
+
+
+def resume(job: Job) -> None:
+    """A run that is killed while it saves must end like one that is left alone."""
+    require_gpu(job)
+    interval = 30
+    settings = {"max_steps": 5 * interval, "checkpoint_steps": interval, "log_steps": 1}
+    settings = {f"train.{key}": value for key, value in settings.items()}
+    command = programs.train_command(job, "killed", "distilbert", settings)
+    process, killed = job.start(*command, capture=False), job.folder / "killed"
+    # The second checkpoint starts only once the first is whole.
+    programs.await_logged_steps(job, process, killed, 2 * interval + 1)
+    job.node.processes.stop(process)
+    job.run(*command)
+    if "Resuming" not in job.log.read_text(errors="replace"):
+        raise StageError("the second start did not resume from a checkpoint")
+    require_equal_runs([killed, programs.train(job, "whole", "distilbert", settings)])
 
 
 def require_tool(job: Job, name: str) -> None:

@@ -107,11 +107,7 @@ def compare(job: Job, comparison: Comparison, one: Path) -> None:
 def kill_a_rank(job: Job) -> None:
     settings = EXACT.settings | {"train.max_steps": 10**6, "train.validate": "no"}
     first, second = start_ranks(job, "killed", EXACT.model, settings)
-    metrics = job.folder / "killed" / "metrics.jsonl"
-    while job.seconds_left() and first.poll() is None:
-        if metrics.exists() and metrics.read_text().count("\n") >= 5:
-            break
-        time.sleep(0.05)
+    programs.await_logged_steps(job, first, job.folder / "killed", 5)
     job.node.processes.stop(second)
     start = time.monotonic()
     require_exits(job, [first], 1, SECONDS_TO_NOTICE_A_DEATH)

@@ -2,6 +2,8 @@
 
 import csv
 import json
+import subprocess
+import time
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -69,6 +71,15 @@ def read_steps(run: Path) -> list[Results]:
     """The training lines of metrics.jsonl."""
     lines = parse_json_lines((run / "metrics.jsonl").read_text())
     return [line for line in lines if "loss" in line]
+
+
+def await_logged_steps(job: Job, process: subprocess.Popen[str], run: Path, count: int) -> None:
+    """Returns early if the process ends or the time runs out."""
+    metrics = run / "metrics.jsonl"
+    while job.seconds_left() and process.poll() is None:
+        if metrics.exists() and metrics.read_text().count("\n") >= count:
+            return
+        time.sleep(0.02)
 
 
 def require_peers_split(job: Job, run: Path) -> None:

@@ -39,6 +39,7 @@ def make_stages(peers: Peers) -> list[Stage]:
         Stage("cudnn", "tests", 180, checks.cudnn, shares_card=True),
         Stage("parity", "tests", 120, checks.parity, shares_card=True),
         Stage("repeat", "tests", 120, checks.repeat, shares_card=True),
+        Stage("resume", "tests", 120, checks.resume, shares_card=True),
         Stage("memcheck", "sanitizer", 150, checks.memcheck, shares_card=True),
         Stage("racecheck", "sanitizer", 150, checks.racecheck, shares_card=True),
         Stage("learn", "learning", 150, checks.learn, shares_card=True),
