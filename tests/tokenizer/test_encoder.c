@@ -150,8 +150,7 @@ static void the_cache_changes_no_id(void **state) {
             const char *part =
                 parts[first_part + lyre_random_below(&random, last_part - first_part)];
             size_t length = *part ? strlen(part) : 1; /* "" stands for a zero byte */
-            memcpy(text + size, part, length);
-            size += length;
+            size = (size_t)((char *)mempcpy(text + size, part, length) - text);
         }
         int32_t ids[2050], expected[2048];
         lyre_cursor at = {text, text + size, expected, expected + LYRE_COUNT(expected), false};
