@@ -72,8 +72,10 @@ void finish(process running, int signal_number, int status, const char *words) {
     result = WIFEXITED(result) ? WEXITSTATUS(result) : -WTERMSIG(result);
     /* A sanitizer exits with 1, which a test of bad input would take for the refusal. */
     if (result != status || strstr(messages.data, "Sanitizer") ||
-        strstr(messages.data, "runtime error"))
-        fail_msg("expected status %d and got %d, after:\n%s", status, result, messages.data);
+        strstr(messages.data, "runtime error")) {
+        fputs(messages.data, stderr); /* cmocka would cut off the end, where the cause is */
+        fail_msg("expected status %d and got %d", status, result);
+    }
     assert_has(messages.data, words);
     lyre_bytes_free(&output);
     output = test_read(".", "output");
