@@ -196,7 +196,7 @@ static lyre_job_result train(job *j, lyre_error *error) {
 static lyre_job_result run_job(job *j, lyre_error *error) {
     if (!writes(j))
         lyre_progress_mute();
-    if (!load(j, error) || !choose_folder(j, error))
+    if (!lyre_stop_reserve_thread(error) || !load(j, error) || !choose_folder(j, error))
         return LYRE_JOB_FAILED;
     if (j->request->dry_run) {
         if (!open_devices(j, error))

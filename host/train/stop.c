@@ -1,14 +1,40 @@
 #include "host/train/stop.h"
 
+#include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stddef.h>
+#include <string.h>
+#include <unistd.h>
 
-static atomic_bool requested; /* any thread may take the signal */
+static atomic_bool requested;
 
 static void request_stop(int signal_number) {
     (void)signal_number;
     requested = true;
+}
+
+static void *take_signals(void *unused) {
+    for (;;)
+        pause();
+    return unused;
+}
+
+/* oneDNN's products point the stack pointer into a heap buffer, so a handler that interrupted one
+ * would push its frame over other memory. */
+bool lyre_stop_reserve_thread(lyre_error *error) {
+    pthread_t thread;
+    int status = pthread_create(&thread, NULL, take_signals, NULL);
+    if (status != 0)
+        return lyre_fail(error, "cannot start a thread: %s", strerror(status));
+    pthread_detach(thread);
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGINT);
+    sigaddset(&signals, SIGTERM);
+    sigaddset(&signals, SIGUSR1);
+    pthread_sigmask(SIG_BLOCK, &signals, NULL);
+    return true;
 }
 
 void lyre_stop_on_signals(void) {

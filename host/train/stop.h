@@ -2,7 +2,10 @@
 #ifndef LYRE_HOST_TRAIN_STOP_H
 #define LYRE_HOST_TRAIN_STOP_H
 
-#include <stdbool.h>
+#include "core/error.h"
+
+/* Sends the signals below to one idle thread. Call it before any other thread starts. */
+bool lyre_stop_reserve_thread(lyre_error *error);
 
 /* Until this is called, the signals end the process. So does a second Ctrl-C. */
 void lyre_stop_on_signals(void);
