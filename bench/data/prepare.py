@@ -42,11 +42,11 @@ def describe(usages: list[Usage]) -> str:
 
 
 def race(arguments: argparse.Namespace, task: str, songs: Path) -> None:
-    peer = [sys.executable, ROOT / "bench/peers/prepare.py", task, songs, arguments.model]
+    peer: list[str | Path] = [sys.executable, ROOT / "bench/peers/prepare.py", task, songs]
     ours, theirs = [], []
     for _ in range(arguments.rounds):
         ours.append(run_lyre(arguments, task, songs)[0])
-        theirs.append(measure([*peer, songs.with_name("peer.npz")]))
+        theirs.append(measure([*peer, arguments.model, songs.with_name("peer.npz")]))
     ratio = statistics.median(b.seconds / a.seconds for a, b in zip(ours, theirs, strict=True))
     print(f"  {task:6} Lyre   {describe(ours)}\n  {task:6} pandas {describe(theirs)}")
     print(f"  {task:6} Lyre is {ratio:.1f}x", flush=True)

@@ -48,7 +48,8 @@ def main(task: str, path: str, model: str, out: str) -> None:
     splits = np.random.default_rng(42).choice(3, len(songs), p=[0.7, 0.1, 0.2])
 
     encode = load_encoder(model)
-    texts, ids, lengths = songs["lyrics"].tolist(), [], []
+    texts, ids = songs["lyrics"].tolist(), []
+    lengths: list[int] = []
     for first in range(0, len(texts), BATCH_SONGS):
         batch = encode(texts[first : first + BATCH_SONGS])
         lists = [song.ids for song in batch]
